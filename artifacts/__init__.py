@@ -1,0 +1,1 @@
+"""Files, stored under their SHA-256. Knows nothing of tasks."""

@@ -1,0 +1,150 @@
+"""Taking a task and letting it go. A person's claim lasts until released; a machine's is a lease."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from shadow_tasks import access, audit
+from shadow_tasks.audit import Action
+from shadow_tasks.db import rows
+from shadow_tasks.db.writing import writing
+from shadow_tasks.errors import Conflict, Forbidden, Invalid
+from shadow_tasks.models import Account, Role, Status, Task
+from shadow_tasks.selectors.rounds import current_round
+from shadow_tasks.text import is_blank, sha256
+from shadow_tasks.transitions import CLAIMABLE, move, words
+
+# For a machine that claims by id, which may be a plain script that sends no heartbeats.
+SCRIPT_LEASE = timedelta(minutes=15)
+
+
+def claim(*, actor: Account, task_id: str) -> Task:
+    """Claiming what one already holds changes nothing."""
+    with writing():
+        task = access.get_task(actor, task_id)
+        check_may_hold(actor, task, by_machine=actor.is_machine)
+        expire_lease(task)
+        refusal = None if holds(actor, task, "") else why_not_claimable(actor, task)
+        if refusal is None and task.status != Status.CLAIMED:
+            take(actor, task, lease=SCRIPT_LEASE if actor.is_machine else None)
+    if refusal:  # Raised out here, so that an expiry found on the way is kept.
+        raise refusal
+    return task
+
+
+def check_may_hold(account: Account, task: Task, *, by_machine: bool) -> None:
+    if not (account.is_active and access.holds_role(account, task.role_id, task.project)):
+        raise Forbidden(f"{account} does not hold the role {task.role_id} in this project.", "role_not_granted")
+    if by_machine and rows.one(Role, name=task.role_id, people_only=True):
+        raise Forbidden(f"Only people may do the work of {task.role_id}.", "people_only")
+
+
+def why_not_claimable(account: Account, task: Task) -> Conflict | None:
+    if task.status == Status.CLAIMED:
+        return Conflict("Someone else has just taken this task.", "already_claimed")
+    if task.status not in CLAIMABLE:
+        return Conflict(f"This task is {words(task.status)}, so it cannot be claimed.", "wrong_state")
+    if task.reserved_until and task.reserved_until > timezone.now() and task.holder_id != account.id:
+        return Conflict("This round is offered first to whoever held the last one.", "reserved")
+    return None
+
+
+def take(account: Account, task: Task, *, lease: timedelta | None, token: str = "", node: str = "") -> None:
+    """Inside `writing()`, after the checks. A token marks a worker's attempt."""
+    now = timezone.now()
+    move(
+        task,
+        Status.CLAIMED,
+        holder_id=account.id,
+        claimed_at=now,
+        lease_expires_at=now + lease if lease else None,
+        claim_digest=token and sha256(token),
+        node=node,
+    )
+    audit.record(Action.CLAIMED, account, task, holder=account.id)
+
+
+def holds(account: Account, task: Task, token: str) -> bool:
+    """A lease that has run out still holds, until someone notices."""
+    return (task.status, task.holder_id, task.claim_digest) == (Status.CLAIMED, account.id, token and sha256(token))
+
+
+def why_not_held(account: Account, task: Task, token: str) -> Conflict | Forbidden:
+    if task.status == Status.CANCELLED:
+        return Conflict("This task was cancelled.", "cancelled")
+    if token or (task.status == Status.CLAIMED and task.holder_id == account.id):
+        return Conflict("This attempt is over: its lease ran out, or the task has changed.", "stale_claim")
+    if task.status == Status.CLAIMED:
+        return Forbidden("Someone else holds this task.", "not_holder")
+    if task.status in CLAIMABLE:
+        return Conflict("Nobody holds this task. Claim it first.", "not_claimed")
+    return Conflict(f"This task is already {words(task.status)}.", "wrong_state")
+
+
+def get_held_task(account: Account, task_id: str, token: str) -> Task:
+    task = access.get_task(account, task_id)
+    if not holds(account, task, token):
+        raise why_not_held(account, task, token)
+    return task
+
+
+def return_to_queue(task: Task, **changes: object) -> None:
+    """Inside `writing()`. A round of rework is still rework when it goes back."""
+    status = Status.REWORK_REQUESTED if current_round(task).feedback else Status.PENDING
+    move(task, status, holder_id=None, claimed_at=None, **changes)
+
+
+def release(*, actor: Account, task_id: str, token: str = "", reason: str = "") -> Task:
+    """Give back a task, or a round that is reserved for this account."""
+    with writing():
+        task = access.get_task(actor, task_id)
+        reserved = task.status in CLAIMABLE and task.holder_id == actor.id and not token
+        if not (reserved or holds(actor, task, token)):
+            raise why_not_held(actor, task, token)
+        return_to_queue(task)
+        audit.record(Action.UNCLAIMED, actor, task, note=reason, holder=actor.id)
+    return task
+
+
+def heartbeat(*, actor: Account, task_id: str, token: str = "") -> datetime | None:
+    """Renew a lease, and return its new end. A person's claim has none."""
+    with writing():
+        task = get_held_task(actor, task_id, token)
+        if task.lease_expires_at:
+            lease = timedelta(seconds=settings.SHADOW_LEASE_SECONDS) if token else SCRIPT_LEASE
+            rows.update(task, lease_expires_at=timezone.now() + lease)
+    return task.lease_expires_at
+
+
+def fail(*, actor: Account, task_id: str, reason: str, token: str = "") -> Task:
+    """The holder cannot do this task, and staff must look. The engine keeps waiting."""
+    if is_blank(reason):
+        raise Invalid("Say why the task failed.")
+    with writing():
+        task = get_held_task(actor, task_id, token)
+        move(task, Status.FAILED, holder_id=None, status_reason=reason, attempts=task.attempts + 1)
+        audit.record(Action.FAILED, actor, task, note=reason)
+    return task
+
+
+def expire_lease(task: Task) -> None:
+    """Inside `writing()`. Does nothing unless the task's lease has run out."""
+    if task.lease_expires_at is None or task.lease_expires_at > timezone.now():
+        return
+    holder, attempts = task.holder_id, task.attempts + 1
+    if attempts < settings.SHADOW_MAX_ATTEMPTS:
+        return_to_queue(task, attempts=attempts)
+        audit.record(Action.LEASE_EXPIRED, None, task, holder=holder, attempts=attempts)
+    else:
+        reason = f"Workers took this task {attempts} times, and each stopped answering."
+        move(task, Status.FAILED, holder_id=None, status_reason=reason, attempts=attempts)
+        audit.record(Action.FAILED, None, task, note=reason, holder=holder, attempts=attempts)
+
+
+def expire_leases() -> None:
+    expired = Task.objects.filter(lease_expires_at__lte=timezone.now())
+    if expired.exists():
+        with writing():
+            for task in expired:
+                expire_lease(task)

@@ -1,0 +1,48 @@
+"""Files, and the ancestors' output that feeds a task."""
+
+from dataclasses import dataclass
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from shadow_tasks import access
+from shadow_tasks.actions.files import download
+from shadow_tasks.api import shapes
+from shadow_tasks.api.base import Shape, View
+from shadow_tasks.selectors.ancestors import ancestor_outputs
+from shadow_tasks.selectors.files import get_attachment
+from shadow_tasks.selectors.rounds import current_round
+
+
+class OneArtifact(View):
+    @extend_schema(responses=shapes.Artifact)
+    def get(self, request: Request, artifact_id: str) -> Response:
+        """A file's name, size, hash and author."""
+        attachment = get_attachment(self.account, artifact_id)
+        role = attachment.upstream.role if attachment.upstream else attachment.task.role_id
+        author_id = attachment.submission.author_id if attachment.submission else None
+        return Response(shapes.artifact(attachment.artifact, attachment.task, role, author_id))
+
+
+class Download(View):
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, artifact_id: str) -> FileResponse:
+        """A file's bytes, as an attachment under its own name."""
+        return download(actor=self.account, attachment=get_attachment(self.account, artifact_id))
+
+
+@dataclass(slots=True)
+class Context(Shape):
+    target_task_id: str
+    ancestor_tasks: list[shapes.Ancestor]
+
+
+class TaskContext(View):
+    @extend_schema(responses=Context)
+    def get(self, request: Request, task_id: str) -> Response:
+        """The whole output of every ancestor of a task, with its files."""
+        task = access.get_task(self.account, task_id)
+        return Response(Context(task.id, shapes.ancestors(task, ancestor_outputs(current_round(task)))))

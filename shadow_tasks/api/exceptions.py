@@ -1,0 +1,70 @@
+"""Every error leaves as {"detail": words, "code": name}."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+from rest_framework.exceptions import APIException, ValidationError
+from rest_framework.response import Response
+
+from shadow_tasks.actions.files import storage_failure
+from shadow_tasks.errors import Invalid, Refused, Unavailable
+
+logger = logging.getLogger(__name__)
+
+
+def _problems(detail: Any, field: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _problems(inner, field if name == "non_field_errors" else f"{field}.{name}".lstrip("."))
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _problems(inner, field)
+    else:
+        yield f"{field}: {detail}" if field else str(detail)
+
+
+def as_refusal(error: Exception) -> Refused | None:
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, ValidationError):
+        return Invalid(" ".join(_problems(error.detail))[:2000])
+    if isinstance(error, SuspiciousOperation):
+        return Invalid(str(error))
+    if isinstance(error, APIException):
+        return Refused(str(error.detail), error.default_code, error.status_code)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database failed: %s", error)
+        cause = str(error) if str(error).startswith(("database ", "disk ")) else "it cannot be reached, or is busy"
+        return Unavailable(f"The database failed ({cause}). Try again later.", "database")
+    if isinstance(error, OSError):
+        return storage_failure(error)
+    return None
+
+
+def handle_exception(error: Exception, context: Any) -> Response | None:
+    refusal = as_refusal(error)
+    if refusal is None:
+        return None
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "5"}}
+    body = {"detail": refusal.detail.encode(errors="replace").decode(), "code": refusal.code}
+    return Response(body, refusal.status, headers=headers.get(refusal.status))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not request.path.startswith("/api/"):
+        return defaults.page_not_found(request, exception)
+    detail = (
+        "There is no such route. Routes start with /api/v1, have no trailing slash, and are listed at /api/v1/docs."
+    )
+    return JsonResponse({"detail": detail, "code": "not_found"}, status=404)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if not request.path.startswith("/api/"):
+        return defaults.server_error(request)
+    return JsonResponse({"detail": "The server failed. Its log says why.", "code": "server_error"}, status=500)

@@ -1,0 +1,217 @@
+"""What the API says about tasks and files. Engine metadata is never among it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from artifacts.models import CorporateArtifact
+from shadow_tasks import links
+from shadow_tasks.api.base import Shape
+from shadow_tasks.db import rows
+from shadow_tasks.models import Account, Kind, Outcome, Status, Submission, Task
+from shadow_tasks.selectors.ancestors import AncestorOutput, ancestor_outputs, whole_brief
+from shadow_tasks.selectors.engines import engine_is_online
+from shadow_tasks.selectors.files import files_by
+from shadow_tasks.selectors.rounds import current_round, latest_submission
+from shadow_tasks.text import sha256
+
+
+@dataclass(slots=True)
+class Artifact(Shape):
+    id: str
+    shadow_task_id: str
+    opc_task_id: str
+    opc_work_item_id: str
+    creator_role: str
+    creator_contractor_id: str | None
+    original_filename: str
+    storage_path: str
+    file_size_bytes: int
+    mime_type: str
+    sha256_hash: str
+    tags: list[str]
+    metadata: dict[str, Any]
+    download_url: str
+    created_at: datetime
+
+
+def artifact(file: CorporateArtifact, task: Task, role: str, author_id: str | None) -> Artifact:
+    return Artifact(
+        id=file.id,
+        shadow_task_id=task.id,
+        opc_task_id=task.opc_task_id,
+        opc_work_item_id=task.opc_work_item_id,
+        creator_role=role,
+        creator_contractor_id=author_id,
+        original_filename=file.original_filename,
+        storage_path=file.storage_path,
+        file_size_bytes=file.file_size_bytes,
+        mime_type=file.mime_type,
+        sha256_hash=file.sha256_hash,
+        tags=[role],
+        metadata={},
+        download_url=links.download_path(file.id),
+        created_at=file.created_at,
+    )
+
+
+@dataclass
+class TaskRow(Shape):
+    id: str
+    title: str
+    assigned_role: str
+    opc_project_id: str
+    priority: int
+    status: Status
+    kind: Kind
+    round: int
+    assigned_contractor_id: str | None
+    reserved_until: datetime | None
+    opc_task_id: str
+    opc_session_id: str | None
+    opc_work_item_id: str
+    parked_at: datetime
+    updated_at: datetime
+    claimed_at: datetime | None
+    submitted_at: datetime | None
+    resumed_at: datetime | None
+    deadline: datetime | None
+
+
+def task_row(task: Any) -> TaskRow:
+    return TaskRow(
+        id=task.id,
+        title=task.title,
+        assigned_role=task.role_id,
+        opc_project_id=task.project,
+        priority=task.priority,
+        status=task.status,
+        kind=task.kind,
+        round=task.round,
+        assigned_contractor_id=task.holder_id,
+        reserved_until=task.reserved_until,
+        opc_task_id=task.opc_task_id,
+        opc_session_id=task.opc_session_id or None,
+        opc_work_item_id=task.opc_work_item_id,
+        parked_at=task.parked_at,
+        updated_at=task.updated_at,
+        claimed_at=task.claimed_at,
+        submitted_at=task.submitted_at,
+        resumed_at=task.resumed_at,
+        deadline=task.deadline,
+    )
+
+
+@dataclass(slots=True)
+class Dependant(Shape):
+    title: str
+    role: str
+
+
+@dataclass(slots=True)
+class Report(Shape):
+    role: str
+    name: str
+
+
+@dataclass
+class TaskDetail(TaskRow):
+    description: str
+    # The assignment alone; `brief_md` adds the feedback and every ancestor's output.
+    assignment_md: str
+    brief_md: str
+    feedback: str
+    dependants: list[Dependant]
+    reports: list[Report]
+    holder_name: str | None
+    status_reason: str
+    ending: str
+    attempts: int
+    lease_expires_at: datetime | None
+    # Null unless something waits for the engine.
+    engine_online: bool | None
+    submission_id: str | None
+    outcome: Outcome | None
+    deliverable_text: str | None
+    deliverable_files: list[str]
+    artifacts: list[Artifact]
+    opc_metadata: dict[str, Any]
+    extra_metadata: dict[str, Any]
+
+
+def task_detail(task: Task, viewer: Account) -> TaskDetail:
+    asked, submission = current_round(task), latest_submission(task)
+    holder = viewer if task.holder_id == viewer.id else rows.by_id(Account, [task.holder_id]).get(task.holder_id or "")
+    files = submission_files(task, [submission])[submission.id] if submission else []
+    return TaskDetail(
+        **vars(task_row(task)),
+        description=asked.description,
+        assignment_md=asked.brief,
+        brief_md=whole_brief(asked, ancestor_outputs(asked) if task.engine_home else []),
+        feedback=asked.feedback,
+        dependants=[Dependant(item["title"], item["role"]) for item in asked.dependants],
+        reports=[Report(item["role"], item["name"]) for item in asked.reports],
+        holder_name=str(holder) if holder else None,
+        status_reason=task.status_reason,
+        ending=task.ending,
+        attempts=task.attempts,
+        lease_expires_at=task.lease_expires_at,
+        engine_online=engine_is_online(task) if task.engine_due else None,
+        submission_id=submission.id if submission else None,
+        outcome=Outcome(submission.outcome) if submission else None,
+        deliverable_text=submission.text if submission else None,
+        deliverable_files=[file.storage_path for file in files],
+        artifacts=files,
+        opc_metadata={},
+        extra_metadata={"failure_reason": task.status_reason} if task.status == Status.FAILED else {},
+    )
+
+
+def submission_files(task: Task, submissions: list[Submission]) -> dict[str, list[Artifact]]:
+    files = files_by("submission_id", [submission.id for submission in submissions])
+    return {
+        one.id: [artifact(file, task, task.role_id, one.author_id) for file in files[one.id]] for one in submissions
+    }
+
+
+@dataclass(slots=True)
+class Ancestor(Shape):
+    # Null for an AI role's work, which was never a task here.
+    shadow_task_id: str | None
+    opc_task_id: str
+    role: str
+    title: str
+    direct: bool
+    author: str
+    author_kind: Literal["ai", "person", "machine"]
+    deliverable_text: str
+    text_sha256: str
+    artifacts: list[Artifact]
+    # True while an AI's files are still being copied.
+    files_pending: bool
+
+
+def ancestors(task: Task, outputs: list[AncestorOutput]) -> list[Ancestor]:
+    sources = rows.by_id(Task, [output.submission.task_id for output in outputs if output.submission and output.files])
+    shaped = []
+    for output in outputs:
+        row, submission = output.upstream, output.submission
+        source_id, author_id = (submission.task_id, submission.author_id) if submission else (None, None)
+        shaped.append(
+            Ancestor(
+                shadow_task_id=source_id,
+                opc_task_id=row.opc_task_id,
+                role=row.role,
+                title=row.title,
+                direct=row.direct,
+                author=output.author,
+                author_kind=output.author_kind,  # type: ignore[arg-type]
+                deliverable_text=output.text,
+                text_sha256=submission.text_sha256 if submission else sha256(output.text),
+                artifacts=[
+                    artifact(file, sources.get(source_id or "", task), row.role, author_id) for file in output.files
+                ],
+                files_pending=row.pending_files is not None,
+            )
+        )
+    return shaped

@@ -1,0 +1,1 @@
+"""How the product uses its database: one writer at a time, quick statements, and triggers."""

@@ -1,0 +1,41 @@
+"""Chores that each server does in the background. Any number of servers may do them at once."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+from shadow_tasks.actions import claims, files, sessions
+
+logger = logging.getLogger(__name__)
+
+# Each chore, with the seconds between its runs.
+CHORES: list[tuple[Callable[[], object], float]] = [
+    (claims.expire_leases, 1),
+    (files.sweep_abandoned_files, 60),
+    (sessions.forget_expired, 600),
+]
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """A thread for each chore, so that a slow one delays no other."""
+    stopping = threading.Event()
+
+    def repeat(chore: Callable[[], object], seconds: float) -> None:
+        while not stopping.wait(seconds):
+            try:
+                chore()
+            except Exception:
+                logger.exception("%s failed, and will be tried again", chore.__name__)
+                connection.close()
+        connection.close()
+
+    for chore, seconds in CHORES:
+        threading.Thread(target=repeat, args=[chore, seconds], name=f"shadow-{chore.__name__}", daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()

@@ -1,0 +1,1 @@
+"""Tells waiting clients what has changed, in whichever process it changed."""

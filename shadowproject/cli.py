@@ -1,0 +1,70 @@
+"""The console scripts."""
+
+import argparse
+import io
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from shadowproject import config
+
+# These run with no database or secret, and must not create either.
+COMMANDS_WITHOUT_DATA = {"help", "--help", "-h", "version", "--version", "makemigrations", "runworker", "spectacular"}
+
+
+@contextmanager
+def _console() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("django.request").setLevel(logging.ERROR)
+    try:
+        yield
+    except config.SetupError as error:
+        sys.exit(f"Error: {error}")
+
+
+def manage() -> None:
+    from django.core.management import execute_from_command_line
+
+    from shadowproject.boot import boot, configure
+
+    with _console():
+        configure()
+        if sys.argv[1:] and sys.argv[1] not in COMMANDS_WITHOUT_DATA and "--help" not in sys.argv:
+            boot()
+        execute_from_command_line()
+
+
+def serve() -> None:
+    parser = argparse.ArgumentParser(prog="shadow-serve", description="Serve the portal, the admin and the API.")
+    parser.add_argument("--host", help="address to listen on (default: 127.0.0.1)")
+    parser.add_argument("--port", type=int, help="port to listen on (default: 8800)")
+    data = parser.add_mutually_exclusive_group()
+    data.add_argument("--db", help="SQLite file (default: <OPC home>/shadow/shadow.db)")
+    data.add_argument("--demo", action="store_true", help="run a simulated company in a throwaway folder")
+    flags = parser.parse_args()
+
+    stopping = threading.Event()
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda *_: stopping.set())
+
+    with _console(), ExitStack() as cleanup:
+        config.override(SHADOW_API_HOST=flags.host, SHADOW_API_PORT=flags.port)
+        if flags.db:
+            config.override(SHADOW_DB_PATH=flags.db, SHADOW_DATABASE_URL="")
+        if flags.demo:
+            from shadowproject.demo import run_demo
+
+            cleanup.enter_context(run_demo())
+        else:
+            from shadowproject.server import start_server_in_thread
+
+            cleanup.enter_context(start_server_in_thread())
+        # A timed wait, because on Windows an untimed one does not see Ctrl-C.
+        while not stopping.wait(0.5):
+            pass

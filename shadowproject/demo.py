@@ -1,0 +1,55 @@
+"""`shadow-serve --demo`: the real server and a simulated company, in a folder that is thrown away."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+
+from shadowproject import config
+from shadowproject.boot import boot
+from shadowproject.server import start_server_in_thread
+
+CONTRACTOR, ADMINISTRATOR = "contractor", "admin"
+# The demo must never reach the database, bucket or mail server of a real install.
+UNSET = ("SHADOW_DATABASE_URL", "SHADOW_S3_BUCKET", "SHADOW_EMAIL_URL", "SHADOW_PUBLIC_URL", "SHADOW_JWT_SECRET")
+
+
+@dataclass(frozen=True)
+class Demo:
+    url: str
+    password: str
+    finished: Event
+
+
+@contextmanager
+def run_demo() -> Iterator[Demo]:
+    with TemporaryDirectory(prefix="shadow-demo-", ignore_cleanup_errors=True) as folder:
+        config.override(
+            SHADOW_DEMO="1",
+            SHADOW_DB_PATH=Path(folder, "shadow.db"),
+            SHADOW_UPLOAD_DIR=Path(folder, "shadow_uploads"),
+            **dict.fromkeys(UNSET, ""),
+        )
+        boot()
+
+        from shadow_tasks.actions.accounts import RoleGrant, create_account
+        from shadow_tasks.simulation import SHADOW_ROLES, SimulatedCompany
+
+        password = secrets.token_hex(6)
+        create_account(actor=None, username=ADMINISTRATOR, password=password, admin=True)
+        create_account(actor=None, username=CONTRACTOR, password=password, grants=map(RoleGrant, SHADOW_ROLES))
+        with start_server_in_thread() as server:
+            print(
+                "\nDEMO: the company is simulated, and its data is deleted on exit (Ctrl-C).\n"
+                f"  Portal    {server.url}/             username {CONTRACTOR}\n"
+                f"  Admin     {server.url}/admin/       username {ADMINISTRATOR}\n"
+                f"  API docs  {server.url}/api/v1/docs\n"
+                f"  Password  {password}\n",
+                flush=True,
+            )
+            company = SimulatedCompany(home=folder)
+            with company.running():
+                yield Demo(server.url, password, company.finished)

@@ -1,0 +1,55 @@
+"""Starts and stops the web server, in its own process or inside a host program."""
+
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from shadowproject.boot import boot
+
+
+@dataclass(frozen=True)
+class RunningServer:
+    """A listening server. Call `stop()`, or use it as a context manager."""
+
+    url: str
+    port: int
+    stop: Callable[[], None]
+
+    def __enter__(self) -> "RunningServer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def start_server_in_thread(port: int | None = None, host: str | None = None) -> RunningServer:
+    """Serve on a background thread, and return once listening. Port 0 picks a free one."""
+    boot()
+    # A thread of its own, because the caller may be on an event loop, where Django refuses database calls.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(
+            _start, host or settings.SHADOW_API_HOST, settings.SHADOW_API_PORT if port is None else port
+        ).result()
+
+
+def _start(host: str, port: int) -> RunningServer:
+    from django.db import connection
+
+    from shadow_tasks import housekeeping, links
+    from shadow_tasks.actions.account_links import issue_setup_token
+    from shadowproject.server.reactor import listening
+
+    with ExitStack() as started, closing(connection):
+        port = started.enter_context(listening(host, port))
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+        links.remember_server_url(url if name == host else f"http://{socket.gethostname()}:{port}")
+        started.enter_context(housekeeping.running())
+        print(f"OpenOPC Shadow is listening on {url}", flush=True)
+        if token := issue_setup_token():
+            print(f"Create the first administrator (works once): {url}/setup?token={token}", flush=True)
+        return RunningServer(url, port, started.pop_all().close)

@@ -1,0 +1,15 @@
+from django.contrib import admin
+from django.urls import include, path
+
+import shadow_tasks.admin  # noqa: F401  (registers our pages, and not Django's own, which would skip the actions)
+from shadow_tasks import first_admin
+
+urlpatterns = [
+    path("api/v1/", include("shadow_tasks.api.urls")),
+    path("admin/", admin.site.urls),
+    path("setup", first_admin.create_first_admin, name="setup"),
+    path("", include("shadow_tasks.portal")),
+]
+
+handler404 = "shadow_tasks.api.exceptions.not_found"
+handler500 = "shadow_tasks.api.exceptions.server_error"

@@ -1,0 +1,105 @@
+"""A data folder with real processes around it, used as a user would use it."""
+
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).resolve().parents[2]
+PASSWORD = "correct horse battery"
+SERVE = [sys.executable, "-c", "from shadowproject.cli import serve; serve()"]
+BOOT = "from shadowproject.boot import boot; boot()\n"
+
+
+def wait_for(condition, seconds=60, every=0.05):
+    """The condition's first true value."""
+    give_up = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up, f"still false after {seconds} s: {condition}"
+        time.sleep(every)
+    return value
+
+
+class Install:
+    def __init__(self, folder, **settings):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.data = self.folder / ".opc" / "shadow"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHADOW_", "DJANGO_"))}
+        self.env = inherited | {"OPC_HOME": str(self.folder / ".opc"), "PYTHONPATH": str(ROOT), **settings}
+        self.processes = []
+        self.clients = []
+        self.server = self.url = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for client in self.clients:
+            client.close()
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
+    def run(self, *command, stdin="", check=True):
+        done = subprocess.run(
+            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, encoding="utf-8", timeout=300
+        )
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def manage(self, *arguments, **options):
+        return self.run(sys.executable, str(ROOT / "manage.py"), *arguments, **options)
+
+    def python(self, code):
+        """Run code with Django booted on this folder, and return what it prints."""
+        return self.run(sys.executable, "-c", BOOT + textwrap.dedent(code)).stdout.strip()
+
+    def adduser(self, name, *flags):
+        self.manage("adduser", name, *flags, "--password-stdin", stdin=PASSWORD + "\n")
+
+    def start(self, *command):
+        """A background process. Its `output()` is what it has printed so far."""
+        log = self.folder / f"process-{len(self.processes)}.log"
+        with log.open("wb") as file:
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+            )
+        process.output = lambda: log.read_text(encoding="utf-8", errors="replace")
+        self.processes.append(process)
+        return process
+
+    def serve(self, *flags, port=0, command=SERVE):
+        """Start a server. To restart on the same port, pass `port=install.port`."""
+        self.server = server = self.start(*command, "--port", str(port), *flags)
+
+        def announced():
+            assert server.poll() is None, server.output()
+            return re.search(r"listening on (http://\S+:(\d+))\n", server.output())
+
+        found = wait_for(announced, 120)
+        self.url, self.port = found[1], int(found[2])
+        return self.url
+
+    def client(self, username=None, password=PASSWORD, url=None):
+        """An httpx client for /api/v1, signed in if given a name."""
+        client = httpx.Client(base_url=f"{url or self.url}/api/v1", trust_env=False, timeout=60)
+        self.clients.append(client)
+        if username:
+            login = client.post("/auth/login", json={"username": username, "password": password}).raise_for_status()
+            client.headers["Authorization"] = f"Bearer {login.json()['access_token']}"
+        return client
+
+    def sql(self, statement, *params):
+        with closing(sqlite3.connect(self.data / "shadow.db", timeout=30)) as database, database:
+            return database.execute(statement, params).fetchall()
+
+    def stored_files(self):
+        return [path for path in (self.data / "shadow_uploads").rglob("*") if path.is_file()]
