@@ -2,10 +2,11 @@ from django.urls import path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from shadow_tasks.api import artifacts, auth, claims, health, queue, submissions, tasks
+from shadow_tasks.api import artifacts, auth, claims, health, portal_urls, queue, submissions, tasks, worker_urls
 
 urlpatterns = [
     path("tasks", queue.Tasks.as_view()),
+    *worker_urls.urlpatterns,
     path("tasks/<slug:task_id>", tasks.OneTask.as_view()),
     path("tasks/<slug:task_id>/claim", claims.Claim.as_view()),
     path("tasks/<slug:task_id>/submit", submissions.Submit.as_view()),
@@ -22,6 +23,7 @@ urlpatterns = [
     path("auth/logout", auth.Logout.as_view()),
     path("auth/me", auth.Me.as_view()),
     path("auth/register", auth.Register.as_view()),
+    *portal_urls.urlpatterns,
     path("health", health.Health.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="schema"),
     path("docs", TemplateView.as_view(template_name="shadow_tasks/api_docs.html")),
