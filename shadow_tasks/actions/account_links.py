@@ -1,4 +1,4 @@
-"""Links that work once: the first administrator's, and invitations."""
+"""Links that work once: the first administrator's, invitations and password resets."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -7,11 +7,11 @@ from typing import Any
 
 from django.utils import timezone
 
-from shadow_tasks import access, audit
+from shadow_tasks import access, audit, links
 from shadow_tasks.actions.accounts import RoleGrant, new_account, save_new_account
 from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
-from shadow_tasks.errors import Forbidden
+from shadow_tasks.errors import Conflict, Forbidden
 from shadow_tasks.models import Account, AccountLink
 from shadow_tasks.text import sha256
 from shadow_tasks.tokens import new_secret
@@ -93,3 +93,22 @@ def accept_invitation(*, token: str, username: str, password: str, display_name:
         link.account = account
         link.save(update_fields=["account"])
     return account
+
+
+def issue_reset(actor: Account | None, account: Account) -> str:
+    """Returns the token of a link that sets this account's password."""
+    if actor:
+        access.require_admin(actor)
+    if not account.is_active:
+        raise Conflict(f"{account} is deactivated, so a new password would not let them in.", "wrong_state")
+    with writing():
+        return issue_link(Purpose.RESET, actor, account=account)
+
+
+# The token follows a #, so that it reaches no server's or proxy's log.
+def invitation_url(token: str) -> str:
+    return f"{links.public_url()}/invite#{token}"
+
+
+def reset_url(token: str) -> str:
+    return f"{links.public_url()}/reset#{token}"
