@@ -1,6 +1,8 @@
 """Listing and creating tasks."""
 
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from uuid import UUID
 
 import orjson
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
@@ -12,15 +14,20 @@ from rest_framework.response import Response
 from shadow_tasks import limits
 from shadow_tasks.actions.creating import create_task
 from shadow_tasks.api import shapes
-from shadow_tasks.api.base import Input, LongText, StrictInput, View
+from shadow_tasks.api.base import Input, LongText, Shape, StrictInput, View
 from shadow_tasks.models import Status
 from shadow_tasks.selectors.queue import Position, QueueFilter, position_of, queue_page
+from shadow_tasks.selectors.views import VIEWS, overview
 
 
-class QueueQuery(Input):
-    status = serializers.CharField(required=False, help_text="One status, or several joined by commas.")
+class ScopeQuery(Input):
     role = serializers.CharField(required=False, max_length=limits.NAME_CHARACTERS)
     project = serializers.CharField(required=False, max_length=limits.NAME_CHARACTERS)
+
+
+class QueueQuery(ScopeQuery):
+    view = serializers.ChoiceField(list(VIEWS), required=False, help_text="One of the portal's views.")
+    status = serializers.CharField(required=False, help_text="One status, or several joined by commas.")
     q = serializers.CharField(required=False, max_length=200, help_text="Words that the title holds.")
     assigned_to_me = serializers.BooleanField(default=False)
     limit = serializers.IntegerField(min_value=1, max_value=200, default=50)
@@ -35,8 +42,9 @@ class QueueQuery(Input):
     def validate_cursor(self, value: str) -> Position:
         try:
             priority, parked_at, task_id = orjson.loads(urlsafe_base64_decode(value))
-            return int(priority), datetime.fromisoformat(parked_at), str(task_id)
-        except (ValueError, TypeError):
+            moment = datetime.fromisoformat(parked_at).astimezone(timezone.utc)
+            return max(-(2**31), min(int(priority), 2**31 - 1)), moment, str(UUID(str(task_id)))
+        except (ValueError, TypeError, OverflowError):
             raise serializers.ValidationError("Use the address in the Link header as it is.") from None
 
 
@@ -55,17 +63,20 @@ class Tasks(View):
         """The tasks that this account may see, by priority and then age. A Link header names the next page."""
         query = QueueQuery.read(request.query_params)
         wanted = QueueFilter(
+            view=query.get("view", ""),
             statuses=query.get("status", ()),
             role=query.get("role", ""),
             project=query.get("project", ""),
             search=query.get("q", ""),
             mine=query["assigned_to_me"],
         )
-        tasks = queue_page(self.account, wanted, limit=query["limit"] + 1, after=query.get("cursor"))
+        tasks = queue_page(
+            self.account, wanted, limit=query["limit"] + 1, after=query.get("cursor"), fields=shapes.ROW_FIELDS
+        )
         page, headers = tasks[: query["limit"]], {}
         if len(tasks) > len(page):
             following = request.query_params.copy()
-            following["cursor"] = urlsafe_base64_encode(orjson.dumps(position_of(page[-1])))
+            following["cursor"] = urlsafe_base64_encode(orjson.dumps(position_of(page[-1], wanted)))
             headers["Link"] = f'<{request.path}?{following.urlencode()}>; rel="next"'
         return Response([shapes.task_row(task) for task in page], headers=headers)
 
@@ -79,3 +90,22 @@ class Tasks(View):
         key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
         task, created = create_task(actor=self.account, idempotency_key=key, **NewTask.read(request.data))
         return Response(shapes.task_detail(task, self.account), 201 if created else 200)
+
+
+@dataclass(slots=True)
+class QueueCounts(Shape):
+    available: int
+    mine: int
+    rework: int
+    review: int
+    done: int
+    roles: list[str]
+    projects: list[str]
+
+
+class Counts(View):
+    @extend_schema(parameters=[ScopeQuery], responses=QueueCounts)
+    def get(self, request: Request) -> Response:
+        """How many tasks each view holds, and the roles and projects that there are to filter by."""
+        found = overview(self.account, **ScopeQuery.read(request.query_params))
+        return Response(QueueCounts(**found.counts, roles=found.roles, projects=found.projects))

@@ -78,6 +78,14 @@ class TaskRow(Shape):
     deadline: datetime | None
 
 
+# The columns that a row shows. Loading no others makes a page quicker.
+ROW_FIELDS = (
+    *("id", "title", "role_id", "project", "priority", "status", "kind", "round", "holder_id", "reserved_until"),
+    *("opc_task_id", "opc_session_id", "opc_work_item_id"),
+    *("parked_at", "updated_at", "claimed_at", "submitted_at", "resumed_at", "deadline"),
+)
+
+
 def task_row(task: Any) -> TaskRow:
     return TaskRow(
         id=task.id,

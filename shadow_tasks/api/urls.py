@@ -6,6 +6,7 @@ from shadow_tasks.api import artifacts, auth, claims, health, portal_urls, queue
 
 urlpatterns = [
     path("tasks", queue.Tasks.as_view()),
+    path("tasks/counts", queue.Counts.as_view()),
     *worker_urls.urlpatterns,
     path("tasks/<slug:task_id>", tasks.OneTask.as_view()),
     path("tasks/<slug:task_id>/claim", claims.Claim.as_view()),

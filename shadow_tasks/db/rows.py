@@ -12,6 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
+Converter = tuple[str, Callable[..., Any], Any]
 
 # Values of these types pass between Python and the driver unchanged.
 PLAIN_TYPES = {"CharField", "TextField", "IntegerField", "BigIntegerField", "PositiveIntegerField", "BigAutoField"}
@@ -40,25 +41,26 @@ def _prepared(model: type[models.Model], values: dict[str, Any], connection: Any
 
 
 @cache
-def _reader(model: type[models.Model]) -> tuple[str, list[tuple[str, Callable[..., Any], Any]]]:
+def _reader(model: type[models.Model], only: tuple[str, ...] | None) -> tuple[str, list[str], list[Converter]]:
     connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    fields = {name: field for name, field in _fields(model).items() if only is None or name in only}
     converters = []
-    for name, field in _fields(model).items():
+    for name, field in fields.items():
         column = field.get_col(table)
         for converter in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
             converters.append((name, converter, column))
-    columns = ", ".join(f'"{table}"."{field.column}"' for field in _fields(model).values())
-    return f'SELECT {columns} FROM "{table}"', converters
+    columns = ", ".join(f'"{table}"."{field.column}"' for field in fields.values())
+    return f'SELECT {columns} FROM "{table}"', list(fields), converters
 
 
-def fetch(model: type[M], rest: str, params: Sequence[Any] = ()) -> list[M]:
+def fetch(model: type[M], rest: str, params: Sequence[Any] = (), only: tuple[str, ...] | None = None) -> list[M]:
     """Rows of one model. `rest` is the SQL after the table's name; users' values go in `params`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    select, converters = _reader(model)
+    select, names, converters = _reader(model, only)
     with connection.cursor() as cursor:
         cursor.execute(f"{select} {rest}", params)
         records = cursor.fetchall()
-    names, found = _fields(model), []
+    found = []
     for record in records:
         values = dict(zip(names, record, strict=True))
         for name, convert, column in converters:

@@ -1,8 +1,10 @@
-"""Rules that the database keeps by itself: audit rows never change, and TaskCount follows the task table."""
+"""Rules that the database keeps by itself: audit rows never change, and the counts and title index stay true."""
 
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
+
+from shadow_tasks.db import title_index
 
 AUDIT, TASK, COUNT = "shadow_tasks_auditentry", "shadow_tasks_task", "shadow_tasks_taskcount"
 IMMUTABLE = "audit entries cannot be changed or removed"
@@ -26,6 +28,12 @@ def _definitions(vendor: str) -> dict[str, tuple[str, str, str]]:
     }
     if vendor == "postgresql":
         triggers["shadow_audit_no_truncate"] = ("BEFORE TRUNCATE", AUDIT, refuse)
+    else:
+        triggers |= {
+            "shadow_title_insert": ("AFTER INSERT", TASK, title_index.ADD_NEW),
+            "shadow_title_update": ("AFTER UPDATE OF title", TASK, title_index.REMOVE_OLD + title_index.ADD_NEW),
+            "shadow_title_delete": ("AFTER DELETE", TASK, title_index.REMOVE_OLD),
+        }
     return triggers
 
 
@@ -50,6 +58,7 @@ def install(using: str = DEFAULT_DB_ALIAS, **_: Any) -> None:
         return
     with transaction.atomic(using), connection.cursor() as cursor:
         remove(using)
+        title_index.rebuild(connection)
         for name, (moment, table, body) in _definitions(connection.vendor).items():
             if connection.vendor == "sqlite":
                 cursor.execute(f"CREATE TRIGGER {name} {moment} ON {table} BEGIN {body} END")

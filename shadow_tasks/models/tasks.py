@@ -84,7 +84,20 @@ class Task(Identified):
         permissions = [("triage_task", "Can see, assign, review and cancel every task")]
         indexes = [
             models.Index(fields=["status", "role", "priority", "parked_at", "id"], name="task_queue"),
-            models.Index(fields=["holder", "status"], name="task_holder", condition=Q(holder__isnull=False)),
+            models.Index(
+                fields=["project", "role", "status", "priority", "parked_at", "id"], name="task_project_queue"
+            ),
+            models.Index(
+                fields=["created_by", "status", "priority", "parked_at", "id"],
+                name="task_creator_queue",
+                condition=Q(created_by__isnull=False),
+            ),
+            models.Index(
+                fields=["holder", "status", "updated_at", "id", "role", "project"],
+                name="task_holder",
+                condition=Q(holder__isnull=False),
+            ),
+            models.Index(fields=["reserved_until"], name="task_reserved", condition=Q(reserved_until__isnull=False)),
             models.Index(fields=["lease_expires_at"], name="task_lease", condition=Q(lease_expires_at__isnull=False)),
             models.Index(fields=["updated_at"], name="task_outbox", condition=Q(engine_due=True)),
         ]
