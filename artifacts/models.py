@@ -17,7 +17,7 @@ class CorporateArtifact(models.Model):
     file_size_bytes = models.PositiveBigIntegerField()
     mime_type = models.CharField(max_length=150)
     sha256_hash = models.CharField("SHA-256", max_length=64)
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         verbose_name = "file"

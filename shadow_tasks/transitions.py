@@ -33,6 +33,7 @@ def move(task: Task, to: str, **changes: Any) -> None:
     cleared = {
         "status_reason": "",
         "ending": "",
+        "acknowledged_at": None,
         "reserved_until": None,
         "claim_digest": "",
         "lease_expires_at": None,

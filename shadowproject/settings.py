@@ -38,7 +38,7 @@ INSTALLED_APPS = [
     "artifacts",
     "shadow_tasks",  # Before channels, so that our runworker command wins.
     "opc_bridge",
-    "django.contrib.admin.apps.SimpleAdminConfig",  # The URLs load the admin; an engine's process never does.
+    "shadow_tasks.admin_app.ConsoleConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,7 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path
 
-import shadow_tasks.admin  # noqa: F401  (registers our pages, and not Django's own, which would skip the actions)
 from shadow_tasks import first_admin
 
 urlpatterns = [

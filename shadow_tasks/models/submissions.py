@@ -35,7 +35,7 @@ class Submission(Identified):
     # A digest of the whole request, by which a retry is recognised.
     fingerprint = models.CharField(max_length=64)
     late = models.BooleanField(default=False, help_text="It came after the claim had ended: kept, but never used.")
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = [

@@ -69,6 +69,7 @@ class Task(Identified):
     deadline = models.DateTimeField(null=True, blank=True)
     reminded_at = models.DateTimeField(null=True, blank=True)
     escalated_at = models.DateTimeField(null=True, blank=True)
+    acknowledged_at = models.DateTimeField(null=True, blank=True, help_text="When staff saw that it was bypassed.")
 
     # The engine's data folder. Empty if no engine is behind this task.
     engine_home = models.TextField(blank=True)
@@ -98,6 +99,10 @@ class Task(Identified):
                 condition=Q(holder__isnull=False),
             ),
             models.Index(fields=["reserved_until"], name="task_reserved", condition=Q(reserved_until__isnull=False)),
+            models.Index(fields=["parked_at", "id"], name="task_age"),
+            models.Index(fields=["status", "role", "parked_at"], name="task_waiting"),
+            models.Index(fields=["status", "deadline"], name="task_due", condition=Q(deadline__isnull=False)),
+            models.Index(fields=["parked_at"], name="task_alarm", condition=Q(ending="bypassed", acknowledged_at=None)),
             models.Index(fields=["lease_expires_at"], name="task_lease", condition=Q(lease_expires_at__isnull=False)),
             models.Index(fields=["updated_at"], name="task_outbox", condition=Q(engine_due=True)),
         ]
