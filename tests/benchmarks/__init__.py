@@ -1,0 +1,1 @@
+"""Benchmarks. Each module is a script: `python -m tests.benchmarks.NAME`."""
