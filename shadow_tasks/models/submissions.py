@@ -74,6 +74,7 @@ class Draft(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="drafts", db_index=False)
     account = models.ForeignKey(Account, models.CASCADE, related_name="drafts")
     text = models.TextField(blank=True)
+    delegations = models.JSONField(default=list, blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
