@@ -1,6 +1,7 @@
 from shadow_tasks.models.accounts import Account, AccountKind, Grant, ReviewPolicy, Role
 from shadow_tasks.models.audit import AuditEntry, Note
 from shadow_tasks.models.credentials import AccountLink, ApiToken, SignIn, SignInFailure
+from shadow_tasks.models.notices import Channel, Destination, Notice, NoticeCursor, NoticeLane, Topic
 from shadow_tasks.models.presence import EngineHost, WorkerNode
 from shadow_tasks.models.submissions import Attachment, Draft, Outcome, Review, Submission
 from shadow_tasks.models.tasks import Ending, Kind, Round, Status, Task, TaskCount, Upstream
@@ -12,12 +13,17 @@ __all__ = [
     "ApiToken",
     "Attachment",
     "AuditEntry",
+    "Channel",
+    "Destination",
     "Draft",
     "Ending",
     "EngineHost",
     "Grant",
     "Kind",
     "Note",
+    "Notice",
+    "NoticeCursor",
+    "NoticeLane",
     "Outcome",
     "Review",
     "ReviewPolicy",
@@ -29,6 +35,7 @@ __all__ = [
     "Submission",
     "Task",
     "TaskCount",
+    "Topic",
     "Upstream",
     "WorkerNode",
 ]

@@ -1,0 +1,1 @@
+"""Telling people and systems what happened: derived from the audit trail, kept in an outbox, sent by servers."""
