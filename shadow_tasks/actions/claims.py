@@ -6,13 +6,16 @@ from django.conf import settings
 from django.utils import timezone
 
 from shadow_tasks import access, audit
+from shadow_tasks.actions import nodes
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, Forbidden, Invalid
 from shadow_tasks.models import Account, Role, Status, Task
 from shadow_tasks.selectors.rounds import current_round
+from shadow_tasks.selectors.work import Wanted, next_task, with_expired_leases
 from shadow_tasks.text import is_blank, sha256
+from shadow_tasks.tokens import new_secret
 from shadow_tasks.transitions import CLAIMABLE, move, words
 
 # For a machine that claims by id, which may be a plain script that sends no heartbeats.
@@ -31,6 +34,25 @@ def claim(*, actor: Account, task_id: str) -> Task:
     if refusal:  # Raised out here, so that an expiry found on the way is kept.
         raise refusal
     return task
+
+
+def claim_next(*, actor: Account, wanted: Wanted, node: str = "") -> tuple[Task, str] | None:
+    """The most urgent task that a worker may take, and the token of this attempt. Finding none writes nothing."""
+    expire_leases()
+    if next_task(wanted) is None:
+        return None
+    with writing():
+        task = next_task(wanted)
+        if task is None:
+            return None
+        check_may_hold(actor, task, by_machine=True)
+        token = new_secret()
+        take(actor, task, lease=worker_lease(), token=token, node=node)
+    return task, token
+
+
+def worker_lease() -> timedelta:
+    return timedelta(seconds=settings.SHADOW_LEASE_SECONDS)
 
 
 def check_may_hold(account: Account, task: Task, *, by_machine: bool) -> None:
@@ -112,20 +134,38 @@ def heartbeat(*, actor: Account, task_id: str, token: str = "") -> datetime | No
     with writing():
         task = get_held_task(actor, task_id, token)
         if task.lease_expires_at:
-            lease = timedelta(seconds=settings.SHADOW_LEASE_SECONDS) if token else SCRIPT_LEASE
-            rows.update(task, lease_expires_at=timezone.now() + lease)
+            rows.update(task, lease_expires_at=timezone.now() + (worker_lease() if token else SCRIPT_LEASE))
+        if task.node:
+            nodes.touch(actor, task.node)
     return task.lease_expires_at
 
 
-def fail(*, actor: Account, task_id: str, reason: str, token: str = "") -> Task:
-    """The holder cannot do this task, and staff must look. The engine keeps waiting."""
+def fail(*, actor: Account, task_id: str, reason: str, token: str = "", retry: bool = False) -> Task:
+    """The holder cannot do this task, and staff must look. The engine keeps waiting.
+
+    With `retry` the fault may pass, so the task goes back to the queue, unless this was its last attempt.
+    """
     if is_blank(reason):
         raise Invalid("Say why the task failed.")
     with writing():
         task = get_held_task(actor, task_id, token)
-        move(task, Status.FAILED, holder_id=None, status_reason=reason, attempts=task.attempts + 1)
-        audit.record(Action.FAILED, actor, task, note=reason)
+        attempts = task.attempts + 1
+        if retry and attempts < settings.SHADOW_MAX_ATTEMPTS:
+            return_to_queue(task, attempts=attempts)
+            audit.record(Action.UNCLAIMED, actor, task, note=reason, holder=actor.id, attempts=attempts)
+        else:
+            _give_up(actor, task, f"{_attempts_spent(attempts)} The last: {reason}" if retry else reason)
     return task
+
+
+def _attempts_spent(attempts: int) -> str:
+    return f"{attempts} attempts by workers came to nothing." if attempts > 1 else "A worker's attempt came to nothing."
+
+
+def _give_up(actor: Account | None, task: Task, reason: str) -> None:
+    holder, attempts = task.holder_id, task.attempts + 1
+    move(task, Status.FAILED, holder_id=None, status_reason=reason, attempts=attempts)
+    audit.record(Action.FAILED, actor, task, note=reason, holder=holder, attempts=attempts)
 
 
 def expire_lease(task: Task) -> None:
@@ -137,14 +177,18 @@ def expire_lease(task: Task) -> None:
         return_to_queue(task, attempts=attempts)
         audit.record(Action.LEASE_EXPIRED, None, task, holder=holder, attempts=attempts)
     else:
-        reason = f"Workers took this task {attempts} times, and each stopped answering."
-        move(task, Status.FAILED, holder_id=None, status_reason=reason, attempts=attempts)
-        audit.record(Action.FAILED, None, task, note=reason, holder=holder, attempts=attempts)
+        _give_up(None, task, f"{_attempts_spent(attempts)} The last worker stopped answering.")
 
 
 def expire_leases() -> None:
-    expired = Task.objects.filter(lease_expires_at__lte=timezone.now())
-    if expired.exists():
+    if with_expired_leases():
         with writing():
-            for task in expired:
+            for task in with_expired_leases():
                 expire_lease(task)
+
+
+def extend_leases() -> None:
+    """For a server that is starting: no worker could renew its lease while the server was down."""
+    end = timezone.now() + worker_lease()
+    with writing():
+        Task.objects.filter(lease_expires_at__lt=end).update(lease_expires_at=end)

@@ -24,6 +24,12 @@ class ReasonInput(AttemptInput):
     reason = serializers.CharField(max_length=limits.NOTE_CHARACTERS, allow_blank=True, default="")
 
 
+class FailInput(ReasonInput):
+    retry = serializers.BooleanField(
+        default=False, help_text="The fault may pass: count an attempt, and queue the task again if any are left."
+    )
+
+
 class Claim(View):
     @extend_schema(request=None, responses=shapes.TaskDetail)
     def post(self, request: Request, task_id: str) -> Response:
@@ -40,10 +46,10 @@ class Unclaim(View):
 
 
 class Fail(View):
-    @extend_schema(request=ReasonInput, responses=shapes.TaskDetail)
+    @extend_schema(request=FailInput, responses=shapes.TaskDetail)
     def post(self, request: Request, task_id: str) -> Response:
         """Hand a task that cannot be done to staff, with the reason."""
-        task = claims.fail(actor=self.account, task_id=task_id, **ReasonInput.read(request.data))
+        task = claims.fail(actor=self.account, task_id=task_id, **FailInput.read(request.data))
         return Response(shapes.task_detail(task, self.account))
 
 

@@ -1,5 +1,7 @@
 """The routes that the worker adds to the API."""
 
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from shadow_tasks.api.claim_next import ClaimNext
+
+urlpatterns = [path("tasks/claim-next", ClaimNext.as_view())]
