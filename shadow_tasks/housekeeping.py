@@ -7,13 +7,19 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from shadow_tasks.actions import claims, files, sessions
+from shadow_tasks.actions import claims, due_times, files, sessions
+from shadow_tasks.notifications import deriving, sending
 
 logger = logging.getLogger(__name__)
 
 # Each chore, with the seconds between its runs.
 CHORES: list[tuple[Callable[[], object], float]] = [
     (claims.expire_leases, 1),
+    (deriving.derive_notices, 1),
+    (sending.send_notices, 1),
+    (due_times.enforce_due_times, 5),
+    (due_times.report_absent_engines, 60),
+    (sending.forget_old_notices, 3600),
     (files.sweep_abandoned_files, 60),
     (sessions.forget_expired, 600),
 ]
@@ -23,6 +29,7 @@ CHORES: list[tuple[Callable[[], object], float]] = [
 def running() -> Iterator[None]:
     """A thread for each chore, so that a slow one delays no other."""
     stopping = threading.Event()
+    deriving.start_mail()
 
     def repeat(chore: Callable[[], object], seconds: float) -> None:
         while not stopping.wait(seconds):

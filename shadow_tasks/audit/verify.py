@@ -6,14 +6,11 @@ from django.db import connection
 
 from shadow_tasks.audit import chain, contents
 from shadow_tasks.audit.export import entry_rows
-from shadow_tasks.db import triggers
 from shadow_tasks.models import AuditEntry
 
 
 def problems(earlier_head: tuple[int, str] | None = None) -> Iterator[str]:
     """One sentence for each thing that is wrong. `earlier_head` is a `chain.head()` that was kept elsewhere."""
-    if not triggers.installed():
-        yield "The database's triggers are missing, so it does not refuse changes to audit entries."
     if connection.vendor == "sqlite":
         # SQLite lets a column hold any bytes, and by default a read of bad ones fails without naming the row.
         connection.connection.text_factory = lambda raw: raw.decode(errors="replace")

@@ -38,6 +38,7 @@ class Topic(models.TextChoices):
     ENGINE_OVERDUE = "engine_overdue", "Still waiting for the engine"
     COMPLETED = "completed", "Completed"
     ACCOUNT = "account", "Invitation or password reset"
+    TEST = "test", "Test"
 
 
 class Destination(Identified):
