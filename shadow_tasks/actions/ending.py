@@ -1,11 +1,11 @@
 """Staff ending a task that has no accepted answer."""
 
-from shadow_tasks import access, audit, limits
+from shadow_tasks import access, audit
+from shadow_tasks.actions.triaging import check_reason
 from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, Invalid
 from shadow_tasks.models import Account, Ending, Status, Task
-from shadow_tasks.text import is_blank
 from shadow_tasks.transitions import UNANSWERED, move, words
 
 
@@ -21,9 +21,7 @@ def waive(*, actor: Account, task_id: str, reason: str) -> Task:
 
 def _end(actor: Account, task_id: str, reason: str, ending: Ending, action: Action) -> Task:
     access.require_staff(actor)
-    limits.check_text(reason, "The reason")
-    if is_blank(reason):
-        raise Invalid("Give a reason.", "reason_required")
+    check_reason(reason)
     with writing():
         task = access.get_task(actor, task_id)
         # An accepted submission may be reaching the engine this instant, so it cannot be called back.

@@ -9,7 +9,7 @@ from django.utils.crypto import salted_hmac
 from shadow_tasks import access, audit
 from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
-from shadow_tasks.errors import NotSignedIn, Throttled
+from shadow_tasks.errors import Conflict, NotSignedIn, Throttled
 from shadow_tasks.models import Account, ApiToken, SignIn, SignInFailure
 from shadow_tasks.text import sha256
 from shadow_tasks.tokens import API_TOKEN_PREFIX, new_secret
@@ -56,12 +56,20 @@ def sign_out(*, actor: Account, sign_in_id: str) -> None:
             audit.record(Action.SIGNED_OUT, actor, account=actor.id)
 
 
+def sign_out_of_console(*, actor: Account) -> None:
+    """The console's sign-in is a Django session, which its own view ends."""
+    with writing():
+        audit.record(Action.SIGNED_OUT, actor, account=actor.id)
+
+
 def issue_api_token(*, actor: Account | None, account: Account, name: str = "") -> str:
     """Returns the token, which is shown once and never stored."""
     if actor:
         access.require_admin(actor)
     secret = API_TOKEN_PREFIX + new_secret()
     with writing():
+        if not Account.objects.filter(id=account.id, is_active=True).exists():
+            raise Conflict(f"{account} is deactivated.", "wrong_state")
         token = ApiToken.objects.create(account=account, name=name, prefix=secret[:10], digest=sha256(secret))
         audit.record(Action.TOKEN_ISSUED, actor, account=account.id, token=token.id)
     return secret

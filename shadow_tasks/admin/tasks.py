@@ -1,0 +1,132 @@
+"""The task list, and the routes of a task's page."""
+
+from typing import Any
+
+from django.contrib import admin, messages
+from django.contrib.admin.views.main import SEARCH_VAR
+from django.db.models import Q, QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponseRedirect
+from django.urls import path
+from django.views.decorators.http import require_GET, require_POST
+
+from shadow_tasks.actions import evidence, reviewing
+from shadow_tasks.admin import display, task_operations
+from shadow_tasks.admin.base import Records, choice, link_to, one_of, url_of
+from shadow_tasks.admin.fields import Text
+from shadow_tasks.admin.operations import Form, actor_of, page, refusal_of
+from shadow_tasks.admin.task_page import describe_task
+from shadow_tasks.errors import Invalid
+from shadow_tasks.models import Account, Role, Task
+from shadow_tasks.selectors import triage
+from shadow_tasks.selectors.search import matching
+
+COUNTED_BY = ("status", "role", "project")
+
+
+def role_filter(parameter: str = "role") -> Any:
+    return choice("Role", parameter, lambda: Role.objects.order_by("name").values_list("name", "name"))
+
+
+def account_filter(title: str, parameter: str) -> Any:
+    return choice(title, parameter, lambda: Account.objects.order_by("username").values_list("id", "username"))
+
+
+class Decision(Form):
+    comment = Text(required=False)
+
+
+class Tasks(Records):
+    shows = Task
+    title = "Tasks"
+    adding = task_operations.CREATE
+    operations = task_operations.OPERATIONS
+    has_pages = True
+
+    list_display = ["task", "state", "role_name", "project", "held_by", "priority", "arrived", "due"]
+    list_filter = [
+        one_of("Attention", "attention", {one.name: (one.title, one.condition) for one in triage.CONCERNS}),
+        choice("Status", "status", lambda: [(status, label) for status, (label, _) in display.STATUSES.items()]),
+        role_filter(),
+        choice("Project", "project", lambda: [(name, name) for name in triage.known_projects()]),
+        account_filter("Holder", "holder"),
+    ]
+    ordering = ["-parked_at", "-id"]
+    sortable_by = ["priority", "arrived", "due"]
+    search_fields = ["title"]
+    search_help_text = "Title or task id"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
+        # Not a join, which the database would make for every row that it sorts.
+        return super().get_queryset(request).defer("engine_ref").prefetch_related("holder")
+
+    def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
+        by_id = Q(id=search_term.strip())
+        if search_term and Task.objects.filter(by_id).exists():
+            return queryset.filter(by_id), False
+        return matching(queryset, search_term), False
+
+    def known_count(self, request: HttpRequest) -> int | None:
+        if any(request.GET.get(name) for name in (SEARCH_VAR, "attention", "holder")):
+            return None
+        return triage.count_tasks(**{name: request.GET[name] for name in COUNTED_BY if request.GET.get(name)})
+
+    def task(self, task: Task) -> str | None:
+        return link_to(task)
+
+    @admin.display(description="Status")
+    def state(self, task: Task) -> str:
+        return display.status_badge(task)
+
+    @admin.display(description="Role")
+    def role_name(self, task: Task) -> str:
+        return task.role_id
+
+    @admin.display(description="Holder")
+    def held_by(self, task: Task) -> Account | None:
+        return task.holder
+
+    @admin.display(ordering="parked_at")
+    def arrived(self, task: Task) -> str | None:
+        return display.relative(task.parked_at)
+
+    @admin.display(ordering="deadline")
+    def due(self, task: Task) -> str | None:
+        return display.due(task)
+
+    def get_urls(self) -> list[Any]:
+        view = self.admin_site.admin_view
+        return [
+            path("<slug:object_id>/review/", view(require_POST(self.review)), name="review"),
+            path("<slug:object_id>/evidence/", view(require_GET(self.evidence)), name="evidence"),
+            *super().get_urls(),
+        ]
+
+    def evidence(self, request: HttpRequest, object_id: str) -> FileResponse:
+        bundle = evidence.evidence_bundle(actor=actor_of(request), task_id=object_id)
+        return FileResponse(bundle, as_attachment=True, filename=f"evidence-{object_id}.zip")
+
+    def record_page(self, request: HttpRequest, record: Task, status: int = 200, **context: Any) -> Any:
+        context |= describe_task(actor_of(request), record)
+        return page(request, "task", record.title, status, buttons=self.buttons(request, record), **context)
+
+    def review(self, request: HttpRequest, object_id: str) -> Any:
+        task, form, decision = self.record(request, object_id), Decision(request.POST), request.POST.get("decision")
+        try:
+            if not form.is_valid():
+                raise Invalid(f"The comment: {form.errors['comment'][0]}")
+            if decision not in ("approve", "rework"):
+                raise Invalid("Choose to approve, or to request rework.")
+            reviewing.review(
+                actor=actor_of(request),
+                task_id=task.id,
+                submission_id=request.POST.get("submission", "").replace("\0", ""),
+                approve=decision == "approve",
+                comment=form.cleaned_data["comment"],
+            )
+        except Exception as error:
+            refusal = refusal_of(error)
+            comment = request.POST.get("comment", "")
+            task = self.record(request, object_id)
+            return self.record_page(request, task, refusal.status, problem=refusal.detail, comment=comment)
+        messages.success(request, "Approved." if decision == "approve" else "Sent back for rework.")
+        return HttpResponseRedirect(url_of(task))

@@ -1,0 +1,148 @@
+"""What staff must look at. Each read goes through TaskCount or an index, so finished tasks cost nothing."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.utils import timezone
+
+from shadow_tasks.models import AccountKind, Ending, EngineHost, Grant, Status, Task, TaskCount
+from shadow_tasks.transitions import CLAIMABLE, UNANSWERED
+
+# Counting stops here, and the page says "or more".
+MOST_COUNTED = 10_000
+# An engine that is up takes an answer within seconds.
+ENGINE_PATIENCE = timedelta(minutes=1)
+
+
+def count_up_to_limit(found: QuerySet) -> int:
+    return found.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def count_tasks(**equal: str) -> int:
+    """Exact at any size, by any of role, project and status."""
+    return TaskCount.objects.filter(**equal).aggregate(total=Sum("tasks"))["total"] or 0
+
+
+def known_projects() -> list[str]:
+    return list(TaskCount.objects.filter(tasks__gt=0).order_by("project").values_list("project", flat=True).distinct())
+
+
+def _without_takers() -> Q:
+    """Administrators hold every role, but a queue that only they could serve still needs someone."""
+    takers = Grant.objects.filter(
+        Q(project="") | Q(project=OuterRef("project")),
+        Q(role__people_only=False) | Q(account__kind=AccountKind.PERSON),
+        role=OuterRef("role"),
+        account__is_active=True,
+    )
+    queues = TaskCount.objects.filter(~Exists(takers), status__in=CLAIMABLE, tasks__gt=0)
+    projects = queues.filter(role=OuterRef("role")).values("project")
+    return Q(status__in=CLAIMABLE, role__in=queues.values("role"), project__in=projects)
+
+
+def _engine_is_up() -> Q:
+    hosts = EngineHost.objects.filter(last_seen_at__gt=timezone.now() - EngineHost.SILENT_AFTER)
+    return Q(engine_home__in=hosts.values("home"))
+
+
+def _resume_delayed() -> Q:
+    explained = Q(status=Status.SUBMITTED) & ~Q(status_reason="")
+    return Q(engine_due=True) & _engine_is_up() & (explained | Q(updated_at__lt=timezone.now() - ENGINE_PATIENCE))
+
+
+@dataclass(frozen=True)
+class Concern:
+    name: str
+    title: str
+    advice: str
+    tone: str
+    condition: Callable[[], Q]
+    # The time that the tasks are listed by, earliest first.
+    since: str = "parked_at"
+
+    def tasks(self) -> QuerySet[Task]:
+        return Task.objects.filter(self.condition())
+
+
+CONCERNS = [
+    Concern(
+        "bypassed",
+        "Completed without a submission",
+        "The engine finished this work, and nobody signed it off. Check what used the result, then acknowledge it.",
+        "bad",
+        lambda: Q(ending=Ending.BYPASSED, acknowledged_at=None),
+    ),
+    Concern(
+        "failed",
+        "Failed",
+        "Workers could not do these. Retry, assign or cancel them; until then the engine waits.",
+        "bad",
+        lambda: Q(status=Status.FAILED),
+    ),
+    Concern(
+        "overdue",
+        "Overdue",
+        "Past their due time. Time never approves anything: assign them, or give them longer.",
+        "warn",
+        lambda: Q(status__in=UNANSWERED, deadline__lt=timezone.now()),
+        "deadline",
+    ),
+    Concern(
+        "review",
+        "Awaiting review",
+        "A second person must approve these before they count.",
+        "info",
+        lambda: Q(status=Status.IN_REVIEW),
+    ),
+    Concern(
+        "unstaffed",
+        "No one can take it",
+        "No active account that may do this work holds the role in that project. An administrator can grant it.",
+        "warn",
+        _without_takers,
+    ),
+    Concern(
+        "engine-down",
+        "Waiting for an engine that is down",
+        "The decision is stored. The run resumes when its engine starts, for example with shadow-manage runengine.",
+        "warn",
+        lambda: Q(engine_due=True) & ~_engine_is_up(),
+        "updated_at",
+    ),
+    Concern(
+        "delayed",
+        "Resume delayed",
+        "The engine is up, but has not taken the decision yet.",
+        "warn",
+        _resume_delayed,
+        "updated_at",
+    ),
+]
+
+
+@dataclass
+class Queue:
+    role: str
+    tasks: Counter[str] = field(default_factory=Counter)
+    oldest: datetime = field(default_factory=timezone.now)
+
+    @property
+    def depth(self) -> int:
+        return self.tasks.total()
+
+
+def queues() -> list[Queue]:
+    """Each role's unanswered tasks by status, and when the oldest of them arrived. The deepest comes first."""
+    oldest = Task.objects.filter(status=OuterRef("status"), role=OuterRef("role")).order_by("parked_at")
+    counts = TaskCount.objects.filter(status__in=UNANSWERED, tasks__gt=0)
+    by_role: dict[str, Queue] = {}
+    for role, status, tasks, parked_at in counts.values_list(
+        "role", "status", "tasks", Subquery(oldest.values("parked_at")[:1])
+    ):
+        queue = by_role.setdefault(role, Queue(role))
+        queue.tasks[status] += tasks
+        queue.oldest = min(queue.oldest, parked_at)
+    return sorted(by_role.values(), key=lambda queue: (-queue.depth, queue.role))
