@@ -13,9 +13,9 @@ from shadow_tasks.actions import rounds
 from shadow_tasks.audit import Action, Change
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.models import Kind, Role, Round, Task, Upstream
+from shadow_tasks.models import Ending, Kind, Role, Round, Task, Upstream
 from shadow_tasks.selectors.rounds import current_round
-from shadow_tasks.text import storable
+from shadow_tasks.text import sha256, storable
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,10 @@ class _Batch:
 
 
 def park(requests: Sequence[WorkRequest]) -> list[Task]:
-    """The task for each request, in order. The same key and turn again has no effect; a new turn opens a new round."""
+    """The task for each request, in order. The same key and turn again has no effect; a new turn opens a new round.
+
+    So does asking again for work that the engine had dropped, which would otherwise wait where nobody sees it.
+    """
     with writing():
         keys = [request.key for request in requests]
         tasks = {task.key: task for task in rows.fetch(Task, f'WHERE "key" IN ({rows.marks(keys)})', keys)}
@@ -82,7 +85,7 @@ def park(requests: Sequence[WorkRequest]) -> list[Task]:
         for request in requests:
             if task := tasks.get(request.key):
                 batch.flush()
-                if current_round(task).turn != request.turn:
+                if task.ending in (Ending.WITHDRAWN, Ending.BYPASSED) or current_round(task).turn != request.turn:
                     _open_next_round(task, request, batch)
                     batch.flush()
             else:
@@ -110,7 +113,7 @@ def _new_task(request: WorkRequest, role: Role, batch: _Batch) -> Task:
     )
     asked, upstream = _round(task, 1, request), _upstream(task, 1, request)
     batch.add(task, asked, *upstream)
-    batch.changes.append(Change(Action.CREATED, task=task, details=_digests(asked, upstream)))
+    batch.changes.append(Change(Action.CREATED, task=task, details=_digests(task, asked, upstream)))
     return task
 
 
@@ -119,7 +122,8 @@ def _open_next_round(task: Task, request: WorkRequest, batch: _Batch) -> None:
     rounds.open_round(task, asked, **_engine_fields(request))
     batch.add(*upstream)
     action = Action.REWORK_REQUESTED if asked.feedback else Action.ROUND_OPENED
-    batch.changes.append(Change(action, task=task, details=_digests(asked, upstream) | {"holder": task.holder_id}))
+    details = _digests(task, asked, upstream) | {"holder": task.holder_id}
+    batch.changes.append(Change(action, task=task, details=details))
 
 
 def _engine_fields(request: WorkRequest) -> dict[str, Any]:
@@ -166,5 +170,8 @@ def _upstream(task: Task, number: int, request: WorkRequest) -> list[Upstream]:
     ]
 
 
-def _digests(asked: Round, upstream: list[Upstream]) -> dict[str, Any]:
-    return rounds.digests(asked) | {"upstream_sha256": rounds.upstream_digest(upstream)}
+def _digests(task: Task, asked: Round, upstream: list[Upstream]) -> dict[str, Any]:
+    return rounds.digests(asked) | {
+        "title_sha256": sha256(task.title),
+        "upstream_sha256": rounds.upstream_digest(upstream),
+    }

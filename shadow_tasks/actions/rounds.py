@@ -22,7 +22,8 @@ def due_time(role: Role, now: datetime) -> datetime | None:
 
 def digests(asked: Round) -> dict[str, Any]:
     """What the audit entry records of a round, so that a later edit of the brief shows."""
-    return {"kind": asked.kind, "brief_sha256": sha256(asked.brief), "feedback_sha256": sha256(asked.feedback)}
+    texts = {"description": asked.description, "brief": asked.brief, "feedback": asked.feedback}
+    return {"kind": asked.kind} | {f"{name}_sha256": sha256(text) for name, text in texts.items()}
 
 
 def upstream_digest(upstream: Iterable[Upstream]) -> str:

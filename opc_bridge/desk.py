@@ -1,0 +1,83 @@
+"""The bridge's threads for the shadow database. Django may not be called on the engine's event loop.
+
+Nothing here loads Django until it is used, so an organisation with no shadow role never gets a shadow database.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from opc_bridge.work_items import Question
+
+if TYPE_CHECKING:
+    from opc_bridge.ledger.parks import Parked
+
+Result = TypeVar("Result")
+logger = logging.getLogger(__name__)
+
+_parking = ThreadPoolExecutor(1, "shadow-park")  # Its own, so that no park queues behind the copy of a large file.
+_chores = ThreadPoolExecutor(2, "shadow-chores")
+_bursts: dict[asyncio.AbstractEventLoop, tuple[list[Question], asyncio.Task[list[Parked]]]] = {}
+_ledger: Any = None
+
+
+@cache
+def open_ledger() -> None:
+    """Boot Django and connect. Done ahead of time, it keeps the first park as quick as the rest."""
+    _parking.submit(_with_ledger, lambda ledger: ledger.warm_up()).result()
+
+
+def ledger_exists() -> bool:
+    if _ledger:
+        return True
+    settings = import_module("shadowproject.settings")
+    return bool(settings.SHADOW_DB_PATH.exists() or "sqlite" not in settings.DATABASES["default"]["ENGINE"])
+
+
+async def call(job: Callable[[Any], Result]) -> Result:
+    """Run `job(ledger)`, where `ledger` is the package `opc_bridge.ledger`."""
+    return await asyncio.wrap_future(_chores.submit(_with_ledger, job))
+
+
+def call_later(job: Callable[[Any], object]) -> None:
+    """For a job that the relay's next sweep repeats if it is lost."""
+
+    def log_failure(done: Future[object]) -> None:
+        if error := done.exception():
+            logger.warning("OpenOPC Shadow could not update its tasks, and will try again: %s", error)
+
+    _chores.submit(_with_ledger, job).add_done_callback(log_failure)
+
+
+async def park(question: Question) -> Parked:
+    """Returns once the task is on disk. Parks made in one pass of the event loop share a transaction."""
+    loop = asyncio.get_running_loop()
+    if loop not in _bursts:
+        _bursts[loop] = [], loop.create_task(_record_burst(loop))
+    questions, recorded = _bursts[loop]
+    position = len(questions)
+    questions.append(question)
+    return (await asyncio.shield(recorded))[position]
+
+
+async def _record_burst(loop: asyncio.AbstractEventLoop) -> list[Parked]:
+    questions, _ = _bursts.pop(loop)
+    return await loop.run_in_executor(_parking, _with_ledger, lambda ledger: ledger.park_all(questions))
+
+
+def _with_ledger(job: Callable[[Any], Result]) -> Result:
+    global _ledger
+    if _ledger is None:
+        import_module("shadowproject.boot").boot()
+        _ledger = import_module("opc_bridge.ledger")
+    try:
+        return job(_ledger)
+    except Exception:
+        _ledger.reconnect()
+        raise

@@ -1,0 +1,92 @@
+"""Seams that make waiting free: a parked item holds no seat and no dispatcher."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opc_bridge.engine.registry import SeamGroup
+from opc_bridge.engine.runs import LiveRun, live_runs, shadow_roles
+from opc_bridge.engine.tasks import AWAITED_TASK, OWNER_STOPPED, STOPPED, is_parked, run_id_of
+from opc_bridge.work_items import BRIDGE_VOICE
+
+EXECUTOR = "opc.layer2_organization.company_mode:CompanyWorkItemExecutor"
+
+group = SeamGroup(
+    "Keep the run moving",
+    uses=(f"{EXECUTOR}._dispatcher_wake", f"{EXECUTOR}._active_tasks", f"{EXECUTOR}._emit_progress"),
+)
+
+
+@group.wrap(f"{EXECUTOR}._execute_multi_team_org_scoped", "Allows a run one dispatcher at a time, and finds it.")
+async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[Any]) -> Any:
+    run_id = next(filter(None, map(run_id_of, tasks)), "")
+    if not run_id or executor.org_engine is None:
+        return await original(executor, plan, tasks)
+    roles = shadow_roles(executor.org_engine)
+    for problem in roles.problems:
+        await executor._emit_progress(f"{BRIDGE_VOICE} {problem}", task_id=tasks[0].id)
+    if not roles.ids and not any(map(is_parked, tasks)):
+        return await original(executor, plan, tasks)
+
+    # Org mode builds an engine for each message, and a second dispatcher would mark work in flight as interrupted.
+    while other := live_runs.get(run_id):
+        other.wake.set()
+        await other.ended.wait()
+        tasks = [await executor.store.get_task(task.id) or task for task in tasks]
+    run = live_runs[run_id] = LiveRun(roles.ids, wake=executor._dispatcher_wake)
+    try:
+        return await original(executor, plan, tasks)
+    finally:
+        del live_runs[run_id]
+        run.ended.set()
+
+
+@group.wrap(
+    "opc.layer2_organization.company_runtime:CompanyRuntime.complete_claim",
+    "Frees the role's only seat, so that its other items can park too.",
+)
+async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result: Any = None) -> Any:
+    if not is_parked(task):
+        return await original(runtime, session, task, result=result)
+    status = task.status
+    task.status = type(status).AWAITING_MANAGER_REVIEW  # The one waiting status that does not keep the seat.
+    task.metadata["synthetic_inbox_turn"] = True  # Or the manager is told that the work is complete.
+    try:
+        return await original(runtime, session, task, result=result)
+    finally:
+        task.status = status
+        del task.metadata["synthetic_inbox_turn"]
+
+
+@group.wrap(f"{EXECUTOR}._run_claimed_work_item", "Holds back an instant answer until the park is written up.")
+async def track_turn(original: Any, executor: Any, session: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
+    run = live_runs.get(run_id_of(task))
+    if run is None:
+        return await original(executor, session, task, *args, **kwargs)
+    run.in_turn.add(task.id)
+    try:
+        return await original(executor, session, task, *args, **kwargs)
+    finally:
+        run.in_turn.discard(task.id)
+        run.handovers.pop(task.linked_work_item_id, None)
+
+
+@group.wrap(f"{EXECUTOR}._pending_checkpoint_task_ids", "Ends the owner's turn at once when only a review is parked.")
+async def count_reviewed_work_as_parked(original: Any, executor: Any, project_id: str) -> Any:
+    parked = await original(executor, project_id)
+    return parked | {
+        task.metadata[AWAITED_TASK]
+        for task in executor._active_tasks
+        if is_parked(task) and task.metadata.get(AWAITED_TASK)
+    }
+
+
+@group.wrap("opc.engine:OPCEngine.suspend_company_runtime", "Tells the owner's Stop from a crash after a restart.")
+async def remember_stop(original: Any, engine: Any, **kwargs: Any) -> Any:
+    stopped = await original(engine, **kwargs)
+    # The engine keeps a restart's checkpoint in place of the Stop, and the bridge continues from those.
+    if stopped and stopped["checkpoint_type"] != kwargs.get("checkpoint_type", STOPPED) == STOPPED:
+        checkpoint = await engine.get_active_company_runtime_suspend_checkpoint(stopped["session_id"])
+        checkpoint.payload = {**checkpoint.payload, OWNER_STOPPED: True}
+        await engine.store.save_execution_checkpoint(checkpoint)
+    return stopped

@@ -1,0 +1,68 @@
+"""Decides whether a manager's edit to the work graph would get round a shadow role."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from opc_bridge.work_items import ENDED_PHASES, WorkItem
+
+WHAT_TO_DO = "Wait for the answer, or ask the owner to have staff waive or cancel it in OpenOPC Shadow."
+_NOT_STARTED = frozenset({"queued", "waiting_dependencies"})
+
+
+class SignOffRefusal(ValueError):
+    """Reaches an AI manager as the error of the tool that it called."""
+
+    def __init__(self, attempt: str, sign_off: str, role: str) -> None:
+        super().__init__(
+            f'Refused: {attempt} would get round "{sign_off}", which role {role} must answer. {WHAT_TO_DO}'
+        )
+
+
+def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
+    """Refuse an edit that removes a sign-off in progress, or frees any item from one that is not approved.
+
+    A sign-off may be replaced by a new item for the same role, which is how a manager asks again after a decline.
+    """
+    removed = _with_descendants(items, edited.id) if edited.deleted else set()
+    attempt = f'{"deleting" if edited.deleted else "this change to"} "{edited.title}"'
+    for item in (items[item_id] for item_id in removed):
+        if item.is_shadow and item.phase not in ENDED_PHASES | _NOT_STARTED:
+            raise SignOffRefusal(attempt, item.title, item.role)
+
+    after = _without(items, removed, edited.replaced_by) if removed else {**items, edited.id: edited}
+    for item in after.values():
+        if item.phase in ENDED_PHASES or item.handles_failures:
+            continue
+        still_awaited = {sign_off.role for sign_off in _awaited_by(after, item.id)}
+        for sign_off in _awaited_by(items, item.id):
+            if sign_off.role not in still_awaited:
+                raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
+
+
+def _awaited_by(items: Mapping[str, WorkItem], item_id: str) -> list[WorkItem]:
+    """The unapproved shadow items that hold this one back, directly or through others."""
+    found: dict[str, WorkItem] = {}
+    queue = list(items[item_id].depends_on)
+    while queue:
+        item = items.get(queue.pop())
+        if item and item.id not in found and item.phase != "approved" and not item.deleted:
+            found[item.id] = item
+            queue += item.depends_on
+    return [item for item in found.values() if item.is_shadow]
+
+
+def _with_descendants(items: Mapping[str, WorkItem], root_id: str) -> set[str]:
+    found = {root_id}
+    while children := {item.id for item in items.values() if item.parent_id in found} - found:
+        found |= children
+    return found
+
+
+def _without(items: Mapping[str, WorkItem], removed: set[str], replacements: Iterable[str]) -> dict[str, WorkItem]:
+    return {
+        item.id: replace(item, depends_on=(*item.depends_on, *replacements)) if removed & {*item.depends_on} else item
+        for item in items.values()
+        if item.id not in removed
+    }

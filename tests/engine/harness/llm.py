@@ -1,0 +1,141 @@
+"""A scripted OpenAI-compatible server on loopback. It plays every AI role and records each prompt."""
+
+import json
+import re
+import threading
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+REJECTION_REASON = "Clause 7 is missing"
+
+
+@dataclass
+class Call:
+    role: str  # Empty for the engine's housekeeping prompts.
+    action: str  # The engine's word for the turn: delegate, execute, integrate, rework, report, review...
+    item: str
+    prompt: str
+
+
+@dataclass
+class ToolCall:
+    name: str
+    arguments: dict
+
+
+class ScriptedLLM:
+    """Managers delegate their plan and approve everything. Workers answer `AI-OUTPUT-<item>`.
+
+    It recognises roles and items by the ROLE<...> and ITEM<...> tags that `org.py` puts in their texts.
+    """
+
+    def __init__(self):
+        self.calls = []
+        self.plans = {}  # Manager role -> arguments for delegate_work.
+        self.rejections = defaultdict(int)  # Item -> how many more times its reviewer rejects it.
+        self.tools = defaultdict(list)  # (role, item or "*") -> tool calls to make before answering.
+        self.outputs = {}  # Item -> what its worker answers.
+        self._gates = {}
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.llm = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def hold(self, item):
+        """Keep the worker on this item busy until the returned event is set."""
+        return self._gates.setdefault(item, threading.Event())
+
+    def calls_as(self, role, action=None):
+        return [call for call in self.calls if call.role == role and action in (None, call.action)]
+
+    def prompts_of(self, role, action=None):
+        return "\n".join(call.prompt for call in self.calls_as(role, action))
+
+    def stop(self):
+        for gate in self._gates.values():
+            gate.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, request):
+        texts = [_text(message) for message in request["messages"]]
+        prompt = "\n".join(texts)
+        if not request.get("tools"):
+            self.calls.append(Call("", "housekeeping", "", prompt))
+            return json.dumps({"selected_agent": "native", "reasoning": "scripted"})
+        request_text = [_text(message) for message in request["messages"] if message["role"] == "user"][-1]
+        call = Call(
+            role=_last(r"ROLE<(\w+)>", texts[0], prompt) or "assistant",
+            action=_last(r"Required action: (\w+)", prompt) or "task",
+            item=_last(r"ITEM<(\w+)>", request_text, prompt),
+            prompt=prompt,
+        )
+        self.calls.append(call)
+        if "rework_targets" in texts[0] + request_text:
+            return json.dumps({"deliverable": True, "summary": "Ready.", "rework_targets": []})
+        return self._play(call)
+
+    def _play(self, call):
+        if call.action == "delegate" and call.role in self.plans:
+            return ToolCall("delegate_work", {"items": self.plans.pop(call.role), "planning_context": "Scripted."})
+        if tools := self.tools[call.role, call.item] or self.tools[call.role, "*"]:
+            return tools.pop(0)
+        if call.action == "review":
+            if not self.rejections[call.item]:
+                return json.dumps({"review_verdict": "approve", "summary": "Meets the criteria."})
+            self.rejections[call.item] -= 1
+            return json.dumps(
+                {"review_verdict": "reject", "summary": "Not yet.", "blocking_issues": [REJECTION_REASON]}
+            )
+        if call.action == "delegate":
+            return "Delegated."
+        if call.action == "report":
+            return f"AI-REPORT-{call.item}"
+        if call.action == "execute" and call.item in self._gates:
+            self._gates[call.item].wait()
+        return self.outputs.get(call.item, f"AI-OUTPUT-{call.item}")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        content_type, body = _completion(request, self.server.llm.answer(request))
+        try:
+            self.send_response(200)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+        except ConnectionError:
+            pass  # The test killed the engine in mid-call.
+
+    def log_message(self, *args):
+        pass
+
+
+def _completion(request, answer):
+    if isinstance(answer, ToolCall):
+        function = {"name": answer.name, "arguments": json.dumps(answer.arguments)}
+        tool_call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+        message, finish = {"role": "assistant", "tool_calls": [tool_call]}, "tool_calls"
+    else:
+        message, finish = {"role": "assistant", "content": answer}, "stop"
+    envelope = {"id": uuid.uuid4().hex, "created": 0, "model": request["model"]}
+    if not request.get("stream"):
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        return "application/json", json.dumps({**envelope, "object": "chat.completion", "choices": [choice]}).encode()
+    choices = [{"index": 0, "delta": message}, {"index": 0, "delta": {}, "finish_reason": finish}]
+    events = [json.dumps({**envelope, "object": "chat.completion.chunk", "choices": [choice]}) for choice in choices]
+    return "text/event-stream", "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]).encode()
+
+
+def _text(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def _last(pattern, *texts):
+    """The last match in the first of the texts that has one."""
+    return next((found[-1] for text in texts if (found := re.findall(pattern, text))), "")
