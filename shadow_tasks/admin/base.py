@@ -139,10 +139,13 @@ class Records(admin.ModelAdmin):
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {
-            operation.name: (operation.run, operation.name, f"{operation.label}…")
+            operation.name: (operation.run, operation.name, operation.label)
             for operation in self.operations
             if operation.bulk and operation.allows(actor_of(request))
         }
+
+    def get_action_choices(self, request: HttpRequest, default_choices: Any = None) -> list[tuple[str, str]]:
+        return super().get_action_choices(request, [("", "Choose…")])
 
     def buttons(self, request: HttpRequest, record: Model) -> list[Operation]:
         return [one for one in self.operations if one.allows(actor_of(request)) and one.offered(record)]
@@ -153,7 +156,11 @@ class Records(admin.ModelAdmin):
         if request.method == "POST":
             return self.operate(request)
         context = {"title": self.title, "introduction": self.introduction, "adding": self.adding}
-        return super().changelist_view(request, context | (extra_context or {}))
+        return super().changelist_view(request, context | {"shortcuts": self.shortcuts(request)})
+
+    def shortcuts(self, request: HttpRequest) -> list[tuple[str, str]]:
+        """Links for the top of the list, each as a label and a URL."""
+        return []
 
     def operate(self, request: HttpRequest) -> Any:
         operation = next((one for one in self.operations if one.name == request.POST.get("action")), None)

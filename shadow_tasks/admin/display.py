@@ -55,6 +55,8 @@ def relative(moment: datetime | None) -> str | None:
         return None
     ahead = moment - timezone.now()
     words = f"in {duration(ahead)}" if ahead > timedelta() else f"{duration(ahead)} ago"
+    if timedelta(seconds=-5) < ahead <= timedelta():
+        words = "just now"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact(moment), words)
 
 

@@ -84,6 +84,6 @@ def _waits(queues: list[triage.Queue]) -> list[dict[str, Any]]:
     bars = []
     for queue in queues:
         waited = display.duration(now - queue.oldest)
-        parts = [("Longest wait", "busy", waited, 100 * ((now - queue.oldest) / longest))]
+        parts = [("Longest wait", "accent", waited, 100 * ((now - queue.oldest) / longest))]
         bars.append({"role": queue.role, "url": Tasks.list_url(role=queue.role), "value": waited, "parts": parts})
     return bars

@@ -23,20 +23,31 @@ def _link(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env:
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    return format_html("[Image: {} ({})]", tokens[index].content, tokens[index].attrGet("src"))
+    image = tokens[index]
+    return format_html("[Image: {} {} {}]", image.content, image.attrs["src"], image.attrs.get("title", ""))
+
+
+def _fence(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    label = format_html('<span class="soft">{}</span>\n', tokens[index].info) if tokens[index].info else ""
+    return format_html("<pre>{}{}</pre>", label, tokens[index].content)
 
 
 # Link definitions are off, because they are invisible once rendered, and a reviewer must see all that they approve.
 _markdown = _Markdown("js-default", {"html": False, "breaks": True}).disable("reference")
 _markdown.add_render_rule("link_open", _link)
+_markdown.add_render_rule("fence", _fence)
 _markdown.add_render_rule("image", _image)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
 
 
 def render(text: str) -> SafeString:
     if len(text) <= MOST_FORMATTED:
         env: dict[str, Any] = {}
         tokens = _markdown.parse(text, env)
-        # The parser drops whatever is nested deeper than its limit.
-        if all(token.level < _markdown.options["maxNesting"] - 1 for token in tokens):
+        # The parser drops a row's surplus cells, and whatever is nested too deeply.
+        if _letters("".join(token.content + token.info for token in tokens)) >= _letters(text):
             return mark_safe(_markdown.renderer.render(tokens, _markdown.options, env))
     return format_html("<pre>{}</pre>", text)

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
 
 from shadow_tasks.actions import account_links, accounts, erasing, sessions, staffing
 from shadow_tasks.admin import display
@@ -233,6 +234,10 @@ class Accounts(Records):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Account]:
         return super().get_queryset(request).prefetch_related("grants")
+
+    def shortcuts(self, request: HttpRequest) -> list[tuple[str, str]]:
+        invite = ("Invite a person", reverse("admin:shadow_tasks_accountlink_add"))
+        return [invite] if actor_of(request).is_superuser else []
 
     def account(self, account: Account) -> str | None:
         return link_to(account)

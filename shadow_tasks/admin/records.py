@@ -124,10 +124,9 @@ class AuditTrail(Records):
         trail = evidence.export_trail(actor=actor_of(request), format=format)
         return FileResponse(trail, as_attachment=True, filename=f"audit.{format}")
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+    def shortcuts(self, request: HttpRequest) -> list[tuple[str, str]]:
         formats = {"csv": "Export all as CSV", "jsonl": "Export all as JSON Lines"}
-        downloads = [(label, reverse("admin:export", args=[name])) for name, label in formats.items()]
-        return super().changelist_view(request, {"downloads": downloads})
+        return [(label, reverse("admin:export", args=[name])) for name, label in formats.items()]
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         return queryset.filter(task_id=search_term.strip()) if search_term.strip() else queryset, False

@@ -76,6 +76,7 @@ def guarded(view: View) -> View:
 
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = "OpenOPC Shadow"
+    login_template = "console/login.html"
     enable_nav_sidebar = False
     empty_value_display = "—"
 

@@ -56,8 +56,7 @@ class Tasks(Records):
     search_help_text = "Title or task id"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
-        # Not a join, which the database would make for every row that it sorts.
-        return super().get_queryset(request).defer("engine_ref").prefetch_related("holder")
+        return super().get_queryset(request).defer("engine_ref").select_related("holder")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         by_id = Q(id=search_term.strip())
