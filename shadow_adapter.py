@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "ShadowModeAdapter": "opc_bridge.adapter",
     "ShadowWorker": "shadow_tasks.worker",
+    **dict.fromkeys(("Deliverable", "NodeFault", "PassingFault", "TaskFault"), "shadow_tasks.worker"),
     "start_server_in_thread": "shadowproject.server",
     "__version__": "shadow_tasks",
 }

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from io import StringIO
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -21,10 +22,14 @@ def override(**flags: object) -> None:
 @cache
 def _dotenv() -> dict[str, str | None]:
     path = Path(".env").absolute()
-    try:
-        return dotenv_values(path, encoding="utf-8-sig", interpolate=False)
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    content = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    values = dotenv_values(stream=StringIO(content), interpolate=False)
+    # The file may be shared with other programs, so stray bytes matter only in our own values. NULs mean UTF-16.
+    if "\0" in content or any(
+        "\ufffd" in (value or "") for name, value in values.items() if name.startswith("SHADOW_")
+    ):
+        raise SetupError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.")
+    return values
 
 
 def text(name: str, default: str = "") -> str:
@@ -51,3 +56,10 @@ def opc_home() -> Path:
         return Path(home).resolve()
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / "pyproject.toml").exists()), here) / ".opc"
+
+
+def url(name: str, *schemes: str) -> str:
+    value = text(name)
+    if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise SetupError(f"{name} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+    return value

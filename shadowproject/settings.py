@@ -16,7 +16,7 @@ SHADOW_UPLOAD_DIR = config.path("SHADOW_UPLOAD_DIR", SHADOW_DATA_DIR / "shadow_u
 SHADOW_OPC_STORE_PATH = config.text("SHADOW_OPC_STORE_PATH")
 SHADOW_API_HOST = config.text("SHADOW_API_HOST", "127.0.0.1")
 SHADOW_API_PORT = config.number("SHADOW_API_PORT", 8800, least=0, most=65535)
-SHADOW_PUBLIC_URL = config.text("SHADOW_PUBLIC_URL").rstrip("/")
+SHADOW_PUBLIC_URL = config.url("SHADOW_PUBLIC_URL", "http", "https").rstrip("/")
 SHADOW_MAX_FILES_PER_SUBMISSION = config.number("SHADOW_MAX_FILES_PER_SUBMISSION", 5)
 SHADOW_MAX_FILE_SIZE_MB = config.number("SHADOW_MAX_FILE_SIZE_MB", 50)
 SHADOW_MAX_TOTAL_UPLOAD_SIZE_MB = config.number("SHADOW_MAX_TOTAL_UPLOAD_SIZE_MB", 50)
@@ -83,6 +83,14 @@ _database: dict[str, Any] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     },
 }
+if _database_url := config.url("SHADOW_DATABASE_URL", "postgres", "postgresql"):
+    _database = environ.Env.db_url_config(_database_url)
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        # A server that vanishes in mid-write must not keep the write lock for ever.
+        "options": f"-c lock_timeout={SHADOW_LOCK_TIMEOUT_SECONDS}s -c idle_in_transaction_session_timeout=60s",
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -110,7 +118,7 @@ USE_I18N = False
 # Django's logging set-up closes the handlers of a host program. The console scripts set up their own.
 LOGGING_CONFIG = None
 
-EMAIL_CONFIGURED = bool(_email_url := config.text("SHADOW_EMAIL_URL"))
+EMAIL_CONFIGURED = bool(_email_url := config.url("SHADOW_EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"))
 if EMAIL_CONFIGURED:
     globals().update(environ.Env.email_url_config(_email_url))
 DEFAULT_FROM_EMAIL = config.text("SHADOW_EMAIL_FROM", "openopc-shadow@localhost")

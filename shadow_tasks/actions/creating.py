@@ -68,5 +68,5 @@ def create_task(
         )
         rows.insert(task)
         rows.insert(asked)
-        audit.record(Action.CREATED, actor, task, **rounds.digests(asked))
+        audit.record(Action.CREATED, actor, task, title_sha256=sha256(task.title), **rounds.digests(asked))
     return task, True

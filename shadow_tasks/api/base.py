@@ -1,6 +1,7 @@
 """What all views share."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, cast
 
 from drf_spectacular.types import OpenApiTypes
@@ -33,9 +34,13 @@ class Shape:
 class Input(serializers.Serializer):
     @classmethod
     def read(cls, data: Any) -> dict[str, Any]:
-        serializer = cls(data=data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
+        return dict(_validator(cls).run_validation(data))
+
+
+@cache
+def _validator(input_class: type[Input]) -> Input:
+    """One instance serves every request: validating keeps no state, and copying its fields costs more than it does."""
+    return input_class()
 
 
 class StrictInput(Input):

@@ -4,15 +4,16 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
 from django.core.exceptions import SuspiciousOperation
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from rest_framework.exceptions import APIException, ValidationError
-from rest_framework.response import Response
 
 from shadow_tasks.actions.files import storage_failure
-from shadow_tasks.errors import Invalid, Refused, Unavailable
+from shadow_tasks.errors import Invalid, NotFound, Refused, Unavailable
+from shadow_tasks.text import storable
 
 logger = logging.getLogger(__name__)
 
@@ -46,13 +47,15 @@ def as_refusal(error: Exception) -> Refused | None:
     return None
 
 
-def handle_exception(error: Exception, context: Any) -> Response | None:
-    refusal = as_refusal(error)
-    if refusal is None:
-        return None
+def plain_response(refusal: Refused) -> HttpResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "5"}}
-    body = {"detail": refusal.detail.encode(errors="replace").decode(), "code": refusal.code}
-    return Response(body, refusal.status, headers=headers.get(refusal.status))
+    body = orjson.dumps({"detail": storable(refusal.detail), "code": refusal.code})
+    return HttpResponse(body, "application/json", refusal.status, headers=headers.get(refusal.status))
+
+
+def handle_exception(error: Exception, context: Any) -> HttpResponse | None:
+    refusal = as_refusal(error)
+    return plain_response(refusal) if refusal else None
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -61,10 +64,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     detail = (
         "There is no such route. Routes start with /api/v1, have no trailing slash, and are listed at /api/v1/docs."
     )
-    return JsonResponse({"detail": detail, "code": "not_found"}, status=404)
+    return plain_response(NotFound(detail))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if not request.path.startswith("/api/"):
         return defaults.server_error(request)
-    return JsonResponse({"detail": "The server failed. Its log says why.", "code": "server_error"}, status=500)
+    return plain_response(Refused("The server failed. Its log says why.", "server_error", 500))

@@ -71,14 +71,14 @@ class Tasks(View):
             mine=query["assigned_to_me"],
         )
         tasks = queue_page(
-            self.account, wanted, limit=query["limit"] + 1, after=query.get("cursor"), fields=shapes.ROW_FIELDS
+            self.account, wanted, limit=query["limit"] + 1, after=query.get("cursor"), columns=shapes.ROW_COLUMNS
         )
         page, headers = tasks[: query["limit"]], {}
         if len(tasks) > len(page):
             following = request.query_params.copy()
             following["cursor"] = urlsafe_base64_encode(orjson.dumps(position_of(page[-1], wanted)))
             headers["Link"] = f'<{request.path}?{following.urlencode()}>; rel="next"'
-        return Response([shapes.task_row(task) for task in page], headers=headers)
+        return Response(page, headers=headers)
 
     @extend_schema(
         request=NewTask,

@@ -1,6 +1,6 @@
 """What the API says about tasks and files. Engine metadata is never among it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
@@ -68,7 +68,7 @@ class TaskRow(Shape):
     assigned_contractor_id: str | None
     reserved_until: datetime | None
     opc_task_id: str
-    opc_session_id: str | None
+    opc_session_id: str
     opc_work_item_id: str
     parked_at: datetime
     updated_at: datetime
@@ -78,36 +78,9 @@ class TaskRow(Shape):
     deadline: datetime | None
 
 
-# The columns that a row shows. Loading no others makes a page quicker.
-ROW_FIELDS = (
-    *("id", "title", "role_id", "project", "priority", "status", "kind", "round", "holder_id", "reserved_until"),
-    *("opc_task_id", "opc_session_id", "opc_work_item_id"),
-    *("parked_at", "updated_at", "claimed_at", "submitted_at", "resumed_at", "deadline"),
-)
-
-
-def task_row(task: Any) -> TaskRow:
-    return TaskRow(
-        id=task.id,
-        title=task.title,
-        assigned_role=task.role_id,
-        opc_project_id=task.project,
-        priority=task.priority,
-        status=task.status,
-        kind=task.kind,
-        round=task.round,
-        assigned_contractor_id=task.holder_id,
-        reserved_until=task.reserved_until,
-        opc_task_id=task.opc_task_id,
-        opc_session_id=task.opc_session_id or None,
-        opc_work_item_id=task.opc_work_item_id,
-        parked_at=task.parked_at,
-        updated_at=task.updated_at,
-        claimed_at=task.claimed_at,
-        submitted_at=task.submitted_at,
-        resumed_at=task.resumed_at,
-        deadline=task.deadline,
-    )
+_RENAMED = {"assigned_role": "role_id", "opc_project_id": "project", "assigned_contractor_id": "holder_id"}
+# The task's field behind each field of a row.
+ROW_COLUMNS = {field.name: _RENAMED.get(field.name, field.name) for field in fields(TaskRow)}
 
 
 @dataclass(slots=True)
@@ -152,7 +125,7 @@ def task_detail(task: Task, viewer: Account) -> TaskDetail:
     holder = viewer if task.holder_id == viewer.id else rows.by_id(Account, [task.holder_id]).get(task.holder_id or "")
     files = submission_files(task, [submission])[submission.id] if submission else []
     return TaskDetail(
-        **vars(task_row(task)),
+        **{name: getattr(task, column) for name, column in ROW_COLUMNS.items()},
         description=asked.description,
         assignment_md=asked.brief,
         brief_md=whole_brief(asked, ancestor_outputs(asked) if task.engine_home else []),

@@ -41,9 +41,9 @@ def _prepared(model: type[models.Model], values: dict[str, Any], connection: Any
 
 
 @cache
-def _reader(model: type[models.Model], only: tuple[str, ...] | None) -> tuple[str, list[str], list[Converter]]:
+def _reader(model: type[models.Model]) -> tuple[str, list[str], list[Converter]]:
     connection, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
-    fields = {name: field for name, field in _fields(model).items() if only is None or name in only}
+    fields = _fields(model)
     converters = []
     for name, field in fields.items():
         column = field.get_col(table)
@@ -53,10 +53,10 @@ def _reader(model: type[models.Model], only: tuple[str, ...] | None) -> tuple[st
     return f'SELECT {columns} FROM "{table}"', list(fields), converters
 
 
-def fetch(model: type[M], rest: str, params: Sequence[Any] = (), only: tuple[str, ...] | None = None) -> list[M]:
+def fetch(model: type[M], rest: str, params: Sequence[Any] = ()) -> list[M]:
     """Rows of one model. `rest` is the SQL after the table's name; users' values go in `params`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    select, names, converters = _reader(model, only)
+    select, names, converters = _reader(model)
     with connection.cursor() as cursor:
         cursor.execute(f"{select} {rest}", params)
         records = cursor.fetchall()
@@ -72,6 +72,25 @@ def fetch(model: type[M], rest: str, params: Sequence[Any] = (), only: tuple[str
         instance.__dict__ = values
         found.append(instance)
     return found
+
+
+@cache
+def _json_reader(model: type[models.Model], names: tuple[str, ...]) -> str:
+    def column(field: Any) -> str:
+        name = f'"{model._meta.db_table}"."{field.column}"'
+        as_text = connections[DEFAULT_DB_ALIAS].vendor == "sqlite" and isinstance(field, models.DateTimeField)
+        return f"replace({name}, ' ', 'T') || 'Z'" if as_text else name
+
+    return f'SELECT {", ".join(column(_fields(model)[name]) for name in names)} FROM "{model._meta.db_table}"'
+
+
+def fetch_for_json(
+    model: type[models.Model], columns: dict[str, str], rest: str, params: Sequence[Any]
+) -> list[dict[str, Any]]:
+    """Like `fetch`, as dicts. `columns` maps each key to a text, number or time field. A time may come as ISO text."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(f"{_json_reader(model, tuple(columns.values()))} {rest}", params)
+        return [dict(zip(columns, record, strict=True)) for record in cursor.fetchall()]
 
 
 def marks(values: Sequence[Any]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import connection
 from django.utils import timezone
+from django.utils.dateparse import parse_datetime
 
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Status, Task, TaskCount
@@ -22,6 +23,7 @@ LANES_PER_STATEMENT = 200
 TABLE = Task._meta.db_table
 
 Position = tuple[int, datetime, str]
+Row = dict[str, Any]
 Condition = tuple[str, list[Any]]
 
 
@@ -39,10 +41,11 @@ class QueueFilter:
         return VIEWS[self.view] if self.view else View(tuple(Status.values))
 
 
-def position_of(task: Task, wanted: QueueFilter) -> Position:
-    return (
-        (0, task.updated_at, task.id) if wanted.chosen_view.newest_first else (task.priority, task.parked_at, task.id)
+def position_of(row: Row, wanted: QueueFilter) -> Position:
+    priority, moment = (
+        (0, row["updated_at"]) if wanted.chosen_view.newest_first else (row["priority"], row["parked_at"])
     )
+    return priority, parse_datetime(moment) if isinstance(moment, str) else moment, row["id"]  # type: ignore[return-value]
 
 
 def queue_page(
@@ -51,9 +54,9 @@ def queue_page(
     *,
     limit: int,
     after: Position | None = None,
-    fields: tuple[str, ...] | None = None,
-) -> list[Task]:
-    """`fields` names the columns to load, and must include those of the order."""
+    columns: dict[str, str],
+) -> list[Row]:
+    """`columns` maps each key of a row to a task's field, and must include those of the order."""
     view = wanted.chosen_view
     lanes, shared = list(_lanes(account, wanted, view)), list(_shared_conditions(account, view, after))
     search = search_for(wanted.search) if wanted.search.split() else None
@@ -62,7 +65,7 @@ def queue_page(
     keys = "updated_at, id" if view.newest_first else "priority, parked_at, id"
     order = f"ORDER BY {'updated_at DESC, id DESC' if view.newest_first else keys} LIMIT {limit:d}"
 
-    tasks: list[Task] = []
+    tasks: list[Row] = []
     for start in range(0, len(lanes), LANES_PER_STATEMENT):
         some = lanes[start : start + LANES_PER_STATEMENT]
         if len(some) == 1 or (search and search.narrow):
@@ -73,9 +76,9 @@ def queue_page(
             heads = [f"SELECT * FROM (SELECT {keys} FROM {TABLE} WHERE {sql} {order}) AS lane" for sql, _ in wheres]
             rest = f"WHERE id IN (SELECT id FROM ({' UNION '.join(heads)} {order}) AS page) {order}"
             params = [param for _, lane_params in wheres for param in lane_params]
-        tasks += rows.fetch(Task, rest, params, only=fields)
+        tasks += rows.fetch_for_json(Task, columns, rest, params)
     if len(lanes) > LANES_PER_STATEMENT:
-        unique = {task.id: task for task in tasks}.values()
+        unique = {task["id"]: task for task in tasks}.values()
         tasks = sorted(unique, key=lambda task: position_of(task, wanted), reverse=view.newest_first)[:limit]
     return tasks
 

@@ -10,6 +10,9 @@ from django.conf import settings
 
 from shadowproject.boot import boot
 
+# A server runs until it is stopped, even if the caller drops its result.
+_running: set[ExitStack] = set()
+
 
 @dataclass(frozen=True)
 class RunningServer:
@@ -41,15 +44,24 @@ def _start(host: str, port: int) -> RunningServer:
 
     from shadow_tasks import housekeeping, links
     from shadow_tasks.actions.account_links import issue_setup_token
-    from shadowproject.server.reactor import listening
+    from shadow_tasks.actions.claims import extend_leases
+    from shadowproject.server.reactor import listen
 
     with ExitStack() as started, closing(connection):
-        port = started.enter_context(listening(host, port))
+        extend_leases()
+        port, stop_listening = listen(host, port)
+        started.callback(stop_listening)
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         links.remember_server_url(url if name == host else f"http://{socket.gethostname()}:{port}")
         started.enter_context(housekeeping.running())
         print(f"OpenOPC Shadow is listening on {url}", flush=True)
         if token := issue_setup_token():
-            print(f"Create the first administrator (works once): {url}/setup?token={token}", flush=True)
-        return RunningServer(url, port, started.pop_all().close)
+            link = f"{settings.SHADOW_PUBLIC_URL or url}/setup?token={token}"
+            print(f"Create the first administrator (works once): {link}", flush=True)
+        if connection.vendor == "postgresql" and not settings.SHADOW_JWT_SECRET:
+            print("Servers that share this database must also share SHADOW_JWT_SECRET, which is not set.", flush=True)
+        running = started.pop_all()
+    _running.add(running)
+    running.callback(_running.discard, running)
+    return RunningServer(url, port, running.close)

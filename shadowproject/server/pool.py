@@ -1,19 +1,18 @@
-"""Runs Django's WSGI handler on a few long-lived threads.
+"""Serves plain HTTP requests from long-lived threads.
 
 Django's ASGI handler starts a thread and a database connection for each request, which triples the cost of one.
 """
 
 import asyncio
-import sys
+import re
 from collections.abc import Awaitable, Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from io import SEEK_END
-from typing import Any, TypeVar
-from urllib.parse import unquote_to_bytes
+from functools import partial
+from io import BytesIO
+from typing import IO, Any, TypeVar
 
-from django.core.handlers.wsgi import WSGIHandler
+from shadowproject.server.handlers import respond, respond_together
+from shadowproject.server.threads import Threads
 
 T = TypeVar("T")
 Scope = dict[str, Any]
@@ -21,52 +20,43 @@ Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 BODY = "shadow.body"  # The scope's key for the request body, a seekable file.
-THREADS = 8
+# Quick writes that touch only the database, and so may share a transaction.
+SMALL_WRITE = re.compile(r"/api/v1/tasks(/claim-next|/[^/]+/(claim|submit|heartbeat|unclaim))?")
 
-_threads = ThreadPoolExecutor(THREADS, thread_name_prefix="shadow-request")
-_django = WSGIHandler()
-
-
-@dataclass
-class Answer:
-    status: int
-    headers: list[tuple[bytes, bytes]]
-    response: Any  # Django's response object.
+_threads = Threads(respond_together)
 
 
 def in_pool(function: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
-    return asyncio.get_running_loop().run_in_executor(_threads, function, *args)
+    return _threads.submit(partial(function, *args))
+
+
+def ask_django(scope: Scope, body: IO[bytes]) -> "asyncio.Future[Any]":
+    """Django's response to a request. It may be asked more than once."""
+    small_write = (
+        scope["method"] == "POST"
+        and SMALL_WRITE.fullmatch(scope["path"])
+        and isinstance(body, BytesIO)  # Twisted keeps a body in memory only if it is under 100 kB.
+        and not any(name == b"content-type" and b"multipart" in value.lower() for name, value in scope["headers"])
+    )
+    return _threads.submit(partial(respond, scope, body), grouped=bool(small_write))
 
 
 async def serve_http(scope: Scope, send: Send) -> None:
     with scope.pop(BODY) as body:
-        answer = await in_pool(call_django, scope, body)
-    await send_answer(answer, send)
+        response = await ask_django(scope, body)
+    await send_response(response, send)
 
 
-def call_django(scope: Scope, body: Any) -> Answer:
-    answer = Answer(500, [], None)
-
-    def start_response(status: str, headers: list[tuple[str, str]], *_: Any) -> Any:
-        answer.status = int(status[:3])
-        answer.headers = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in headers]
-
-    answer.response = _django(_environ(scope, body), start_response)
-    response = answer.response
+async def send_response(response: Any, send: Send) -> None:
+    if not response.streaming and response.status_code not in (204, 304):
+        response["Content-Length"] = len(response.content)
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+    headers += [(b"Set-Cookie", cookie.OutputString().encode()) for cookie in response.cookies.values()]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     if not response.streaming:
-        if "Content-Length" not in response and answer.status not in (204, 304):
-            answer.headers.append((b"Content-Length", b"%d" % len(response.content)))
-        response.close()
-    return answer
-
-
-async def send_answer(answer: Answer, send: Send) -> None:
-    await send({"type": "http.response.start", "status": answer.status, "headers": answer.headers})
-    if not answer.response.streaming:
-        await send({"type": "http.response.body", "body": answer.response.content})
+        await send({"type": "http.response.body", "body": response.content})
         return
-    answer.response.block_size = 256 * 1024
-    chunks = _read(answer.response)
+    chunks = _read(response)
     try:
         with suppress(ConnectionAbortedError):
             while (chunk := await in_pool(next, chunks, None)) is not None:
@@ -77,29 +67,6 @@ async def send_answer(answer: Answer, send: Send) -> None:
 
 
 def _read(response: Any) -> Generator[bytes, None, None]:
+    response.block_size = 256 * 1024
     with closing(response):
         yield from response
-
-
-def _environ(scope: Scope, body: Any) -> dict[str, Any]:
-    environ: dict[str, Any] = {}
-    for raw_name, raw_value in scope["headers"]:
-        name, value = "HTTP_" + raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
-        environ[name] = f"{environ[name]},{value}" if name in environ else value
-    length = body.seek(0, SEEK_END)
-    body.seek(0)
-    return environ | {
-        "REQUEST_METHOD": scope["method"],
-        "SCRIPT_NAME": "",
-        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
-        "QUERY_STRING": scope["query_string"].decode("latin-1"),
-        "CONTENT_TYPE": environ.pop("HTTP_CONTENT_TYPE", ""),
-        "CONTENT_LENGTH": str(length),
-        "SERVER_NAME": scope["server"][0],
-        "SERVER_PORT": str(scope["server"][1]),
-        "SERVER_PROTOCOL": "HTTP/" + scope["http_version"],
-        "REMOTE_ADDR": scope["client"][0],
-        "wsgi.url_scheme": scope["scheme"],
-        "wsgi.input": body,
-        "wsgi.errors": sys.stderr,
-    }

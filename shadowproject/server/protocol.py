@@ -142,7 +142,7 @@ class ConnectionFactory(HTTPFactory):
 
 class Daphne(Server):
     def __init__(self, application: Any, ready: Callable[[], None]) -> None:
-        # daphne insists on an endpoint here; `listening` opens the ports instead.
+        # daphne insists on an endpoint here; `listen` opens the ports instead.
         super().__init__(
             application,
             endpoints=["none"],

@@ -4,9 +4,8 @@ import asyncio
 import socket
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -15,9 +14,8 @@ from shadowproject.config import SetupError
 _starting = threading.Lock()
 
 
-@contextmanager
-def listening(host: str, port: int) -> Iterator[int]:
-    """Accept connections for the length of the block. Yields the port."""
+def listen(host: str, port: int) -> tuple[int, Callable[[], None]]:
+    """Start accepting connections. Returns the port, and the function that stops."""
     with _starting:
         server = _running_daphne()
 
@@ -35,11 +33,12 @@ def listening(host: str, port: int) -> Iterator[int]:
     except (CannotListenError, OSError, OverflowError, UnicodeError) as error:
         reason = getattr(error, "socketError", error)
         raise SetupError(f"Cannot listen on {host} port {port}: {reason}. Choose another port or host.") from None
-    try:
-        yield listener.getHost().port
-    finally:
+
+    def stop() -> None:
         blockingCallFromThread(loop, listener.stopListening)
         blockingCallFromThread(loop, factory.drop_connections)
+
+    return listener.getHost().port, stop
 
 
 @cache

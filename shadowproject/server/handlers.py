@@ -1,0 +1,92 @@
+"""Turns an ASGI request into Django's response, on the calling thread."""
+
+import sys
+from collections.abc import Callable
+from io import SEEK_END
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+from django.db import Error, connection
+from django.http import HttpResponseBase
+from django.middleware.security import SecurityMiddleware
+
+from shadow_tasks.api.exceptions import as_refusal, plain_response
+from shadow_tasks.db.writing import writing
+from shadow_tasks.errors import Unavailable
+
+
+class ApiHandler(WSGIHandler):
+    """The API uses tokens, so it skips the middleware for sessions, CSRF, messages and static files."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        views = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        self._middleware_chain = SecurityMiddleware(views)
+
+
+_api, _pages = ApiHandler(), WSGIHandler()
+
+
+def respond(scope: dict[str, Any], body: Any) -> HttpResponseBase:
+    """Django's request signals are not sent: their only use here would be to close a connection that we keep."""
+    is_api = scope["path"].startswith("/api/")
+    response = (_api if is_api else _pages).get_response(WSGIRequest(_environ(scope, body)))
+    if is_api:
+        response.setdefault("Cache-Control", "no-store")
+    if response.status_code >= 500 and not connection.in_atomic_block:
+        connection.close()  # It may be what failed. The next request opens a new one.
+    return response
+
+
+class _Spoiled(Exception):
+    pass
+
+
+def respond_together(calls: list[Callable[[], HttpResponseBase]]) -> list[HttpResponseBase]:
+    """Answer several small writes in one transaction, and so with one sync of the disk. None is answered before it.
+
+    Each action still has a savepoint of its own, so a refusal undoes nothing of its neighbours.
+    """
+    if len(calls) > 1:
+        try:
+            with writing():
+                responses = [call() for call in calls]
+                if connection.needs_rollback or any(response.status_code >= 500 for response in responses):
+                    raise _Spoiled
+            return responses
+        except _Spoiled:
+            pass  # All is undone. Alone, only the one at fault fails.
+        except (Error, Unavailable) as error:
+            connection.close()
+            refusal = as_refusal(error)
+            if refusal:
+                return [plain_response(refusal) for _ in calls]
+    return [call() for call in calls]
+
+
+def _environ(scope: dict[str, Any], body: Any) -> dict[str, Any]:
+    environ: dict[str, Any] = {}
+    for raw_name, raw_value in scope["headers"]:
+        name, value = "HTTP_" + raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
+        environ[name] = f"{environ[name]},{value}" if name in environ else value
+    length = body.seek(0, SEEK_END)
+    body.seek(0)
+    return environ | {
+        "REQUEST_METHOD": scope["method"],
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "CONTENT_TYPE": environ.get("HTTP_CONTENT_TYPE", ""),
+        "CONTENT_LENGTH": str(length),
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "SERVER_PROTOCOL": "HTTP/" + scope["http_version"],
+        "REMOTE_ADDR": scope["client"][0],
+        "wsgi.url_scheme": scope["scheme"],
+        "wsgi.input": body,
+        "wsgi.errors": sys.stderr,
+    }
