@@ -93,7 +93,7 @@ class Client(Provider):
             if status == 200:
                 status = next((code for name, code in STATUS_OF_TYPE.items() if name in error.message), 200)
             if status == 200:
-                raise self.stream_fault(error.message) from None
+                raise self.stream_fault(error.body or error.message) from None
             raise self.http_fault(status, error.body or error.message, error.response.headers) from None
         except Exception as error:  # A stream that breaks raises the transport's own errors.
             raise self.connection_fault(error) from None

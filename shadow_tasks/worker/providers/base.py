@@ -67,8 +67,8 @@ class Provider(ABC):
     async def check(self) -> None:
         try:
             await self.look_up_model()
-        except TaskFault as fault:  # There is no task yet.
-            raise NodeFault(str(fault)) from None
+        except (NodeFault, TaskFault) as fault:  # There is no task yet, so either is the node's.
+            raise NodeFault(f"Cannot use the model {self.options.model}. {fault}") from None
 
     async def probe(self) -> None:
         """The smallest real request."""
@@ -141,5 +141,15 @@ class Provider(ABC):
 
     def _quote(self, message: object) -> str:
         """Reasons reach staff and the log, and some servers repeat a wrong key in theirs."""
-        text = " ".join(str(message).split())
+        text = " ".join(_words_of(message).split())
         return (text.replace(self.key, "[key]") if len(self.key) >= 8 else text)[:600]
+
+
+def _words_of(error: object) -> str:
+    """An error body's message, with the codes that say what kind it is."""
+    if not isinstance(error, dict):
+        return str(error)
+    if "message" not in error:
+        return _words_of(error["error"]) if "error" in error else str(error)
+    codes = dict.fromkeys(str(error[name]) for name in ("type", "code") if error.get(name))
+    return f"{error['message']} ({', '.join(codes)})" if codes else str(error["message"])

@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 import orjson
 
-from shadow_tasks.worker.faults import NodeFault
+from shadow_tasks.worker.faults import Fault, NodeFault
 from shadow_tasks.worker.options import ModelOptions, check_secret, client_settings, variable, web_address
 from shadow_tasks.worker.prompt import Prompt
 from shadow_tasks.worker.providers.base import DEFAULT_MAX_TOKENS, Provider, Reply
@@ -60,16 +60,16 @@ class Client(Provider):
         except httpx.HTTPError as error:
             raise self.connection_fault(error) from None
         if response.status_code == 404:
-            raise NodeFault(f"{self.name} has no model {model}. Fetch it with: ollama pull {model}")
+            raise NodeFault(f"{self.name} does not have it. Fetch it with: ollama pull {model}")
         if not response.is_success:
-            raise self.http_fault(response.status_code, response.text, response.headers)
+            raise self._refusal(response)
         try:
             shown = response.json()
             facts = shown.get("model_info") or {}
         except (ValueError, AttributeError):
             raise NodeFault(f"{self.name} does not answer as Ollama does.") from None
         if "completion" not in shown.get("capabilities", ["completion"]):
-            raise NodeFault(f"{model} cannot write text. Choose a chat model.")
+            raise NodeFault("It cannot write text. Choose a chat model.")
         self._longest_window = facts.get(f"{facts.get('general.architecture')}.context_length")
 
     def window(self, prompt: Prompt) -> int:
@@ -98,7 +98,7 @@ class Client(Provider):
             async with self._http.stream("POST", "/api/chat", json=request) as response:
                 if not response.is_success:
                     await response.aread()
-                    raise self.http_fault(response.status_code, response.text, response.headers)
+                    raise self._refusal(response)
                 # Not aiter_lines(), which also breaks at separators such as U+0085 that JSON leaves unescaped.
                 unfinished = b""
                 async for chunk in response.aiter_bytes():
@@ -109,6 +109,13 @@ class Client(Provider):
         except (httpx.HTTPError, orjson.JSONDecodeError) as error:
             raise self.connection_fault(error) from None
         return reply
+
+    def _refusal(self, response: httpx.Response) -> Fault:
+        try:
+            said = response.json()
+        except ValueError:
+            said = response.text
+        return self.http_fault(response.status_code, said, response.headers)
 
     def _read(self, line: bytes, reply: Reply) -> None:
         event: dict[str, Any] = orjson.loads(line.strip() or b"{}")

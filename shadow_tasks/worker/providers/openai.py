@@ -54,7 +54,7 @@ class Client(Provider):
             await self.probe()  # A server may have the model, and no route that describes it.
         except NodeFault as fault:
             hint = "" if self.address.endswith("/v1") else " (--api-base usually ends in /v1.)"
-            raise NodeFault(f"Cannot use the model {self.options.model}. {fault}{hint}") from None
+            raise NodeFault(f"{fault}{hint}") from None
 
     async def stream(self, prompt: Prompt, max_tokens: int | None) -> Reply:
         reply = Reply()

@@ -1,0 +1,141 @@
+"""A finished answer reaches the server once, whatever happens on the way."""
+
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from shadow_tasks.actions import claims, ending, sessions
+from shadow_tasks.models import ApiToken, SignIn, Submission, Task
+from shadow_tasks.worker import Deliverable, NodeFault
+from shadow_tasks.worker.server import Server, Unreachable
+from tests.support import cast
+from tests.support.install import PASSWORD, wait_for
+from tests.worker.readings import actions, fresh, only_submission, reaches
+
+ANSWER = Deliverable("意见 👍", files={"意见.bin": b"\0\xff"})
+
+
+def kept(tmp_path, suffix="json"):
+    return list(tmp_path.glob(f"state/*/*.{suffix}"))
+
+
+def answering_after(*steps):
+    """A handler that does these things first. It fails if it is asked twice."""
+    once = threading.Lock()
+
+    def handler(task):
+        assert once.acquire(blocking=False)
+        for step in steps:
+            step()
+        connection.close()
+        return ANSWER
+
+    return handler
+
+
+def lose_the_lease():
+    Task.objects.filter(status="claimed").update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+    claims.expire_leases()
+
+
+def assert_delivered_once(task, tmp_path):
+    submission = only_submission(reaches(task, "submitted"))
+    assert (submission.text, submission.attachments.get().artifact.original_filename) == ("意见 👍", "意见.bin")
+    wait_for(lambda: not list(tmp_path.glob("state/*/*")))
+
+
+@pytest.mark.parametrize("lease_runs_out", [False, True])
+@pytest.mark.parametrize("worker_restarts", [False, True])
+def test_an_answer_waits_on_disk_for_the_server(site, tmp_path, lease_runs_out, worker_restarts):
+    task = cast.parked()
+    worker = site.running(answering_after(site.down))
+    [file] = wait_for(lambda: kept(tmp_path))
+    assert file.stat().st_mode & 0o077 == 0
+
+    if worker_restarts:
+        worker.stop(grace=0)
+        worker.ended.result(60)
+        site.running(lambda task: pytest.fail("The work was done twice."))
+    if lease_runs_out:
+        lose_the_lease()
+    site.up()
+
+    assert_delivered_once(task, tmp_path)
+
+
+def test_an_answer_whose_receipt_is_lost_counts_once(site, tmp_path, monkeypatch):
+    task, upload, uploads = cast.parked(), Server.upload, []
+
+    async def losing_the_first_receipt(*arguments):
+        uploads.append(await upload(*arguments))
+        if len(uploads) == 1:
+            raise Unreachable("The connection broke.")
+        return uploads[-1]
+
+    monkeypatch.setattr(Server, "upload", losing_the_first_receipt)
+
+    assert site.once(answering_after())
+    assert len(uploads) == 2
+    assert_delivered_once(task, tmp_path)
+
+
+def test_an_answer_still_counts_if_the_lease_ran_out_and_nobody_else_took_the_task(site):
+    task = cast.parked()
+
+    assert site.once(answering_after(lose_the_lease))
+
+    assert (fresh(task).status, task.submissions.get(late=False).text) == ("submitted", ANSWER.text)
+
+
+@pytest.mark.parametrize("change", ["taken by a person", "cancelled", "a new round"])
+def test_an_answer_that_is_too_late_is_kept_on_the_task_and_never_used(site, tmp_path, change):
+    task, staff = cast.parked(key="k"), cast.account("staff", admin=True)
+    steps = {
+        "taken by a person": [lose_the_lease, lambda: claims.claim(actor=staff, task_id=task.id)],
+        "cancelled": [lambda: ending.cancel(actor=staff, task_id=task.id, reason="Not needed.")],
+        "a new round": [lambda: cast.parked(key="k", turn="2")],
+    }
+
+    assert not site.once(answering_after(*steps[change]))
+
+    assert list(Submission.objects.values_list("text", "round", "late")) == [(ANSWER.text, 1, True)]
+    assert not kept(tmp_path) + kept(tmp_path, "refused")
+
+
+def test_an_answer_that_the_server_refuses_stays_on_the_node_and_staff_are_told_where(site, tmp_path):
+    task = cast.parked()
+
+    assert not site.once(lambda task: Deliverable("Six files.", files=dict.fromkeys("abcdef", b"1")))
+
+    [file] = kept(tmp_path, "refused")
+    assert "Six files." in file.read_text()
+    assert "at most 5 files" in fresh(task).status_reason and str(file) in task.status_reason
+
+
+def test_an_answer_outlives_a_revoked_token(site, tmp_path):
+    task = cast.parked()
+    with pytest.raises(NodeFault, match="revoked"):
+        site.once(answering_after(lambda: sessions.revoke_api_token(actor=None, token=ApiToken.objects.get())))
+
+    assert site.once(lambda task: pytest.fail("Done twice."), token=None, username="node", password=PASSWORD)
+    assert_delivered_once(task, tmp_path)
+
+
+def test_a_worker_with_a_password_signs_in_again_and_signs_out_at_the_end(site):
+    task = cast.parked()
+
+    assert site.once(answering_after(SignIn.objects.all().delete), token=None, username="node", password=PASSWORD)
+
+    assert actions(task) == ["created", "claimed", "submitted"]
+    assert not SignIn.objects.exists()
+
+
+def test_a_worker_on_a_persons_account_is_still_labelled_a_machine(site):
+    task = cast.parked()
+    cast.account("lawyer", "legal")
+
+    assert site.once(lambda task: "Approved.", token=None, username="lawyer", password=PASSWORD)
+    assert only_submission(task).author_kind == "machine"
