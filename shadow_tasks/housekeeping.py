@@ -17,7 +17,8 @@ CHORES: list[tuple[Callable[[], object], float]] = [
     (claims.expire_leases, 1),
     (deriving.derive_notices, 1),
     (sending.send_notices, 1),
-    (due_times.enforce_due_times, 5),
+    (due_times.escalate_overdue, 5),
+    (due_times.remind_due_soon, 30),
     (due_times.report_absent_engines, 60),
     (sending.forget_old_notices, 3600),
     (files.sweep_abandoned_files, 60),
@@ -46,3 +47,4 @@ def running() -> Iterator[None]:
         yield
     finally:
         stopping.set()
+        sending.finish_sending()

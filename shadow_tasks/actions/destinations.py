@@ -138,7 +138,7 @@ def _new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
-def _record(actor: Account, destination: Destination, change: str, **details: bool) -> None:
+def _record(actor: Account, destination: Destination, change: str, url_changed: bool = False) -> None:
     audit.record(
         Action.DESTINATION_CHANGED,
         actor,
@@ -149,5 +149,5 @@ def _record(actor: Account, destination: Destination, change: str, **details: bo
         project=destination.project,
         results_for=destination.account_id,
         active=destination.is_active,
-        **details,
+        url_changed=url_changed,
     )

@@ -23,13 +23,16 @@ ENGINE_PATIENCE = timedelta(minutes=15)
 TASKS_PER_TRANSACTION = 50
 
 
-def enforce_due_times() -> None:
+def escalate_overdue() -> None:
+    _each(Task.objects.filter(status__in=UNANSWERED, escalated_at=None, deadline__lte=timezone.now()), _escalate)
+
+
+def remind_due_soon() -> None:
     now = timezone.now()
-    waiting = Task.objects.filter(status__in=UNANSWERED, escalated_at=None)
-    _each(waiting.filter(deadline__lte=now), _escalate)
+    waiting = Task.objects.filter(status__in=UNANSWERED)
     soon = waiting.filter(reminded_at=None, deadline__gt=now, deadline__lte=now + EARLIEST_REMINDER)
     times = soon.filter(rounds__number=F("round")).values_list("id", "rounds__created_at", "deadline")
-    ripe = [task_id for task_id, opened, due in times if due - now <= (due - opened) * REMIND_WITH_SHARE_LEFT]
+    ripe = [task_id for task_id, opened, due in times if due and due - now <= (due - opened) * REMIND_WITH_SHARE_LEFT]
     _each(soon, _remind, ripe)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from shadow_tasks.audit import Action, erased
+from shadow_tasks.audit import erased
 from shadow_tasks.audit.snapshot import stream
 from shadow_tasks.db import rows
 from shadow_tasks.text import sha256
@@ -21,8 +21,9 @@ Facts = dict[Subject, dict[str, Any]]
 
 EMPTY = sha256("")
 # These leave a task as it was, and may describe it as it stood a moment before.
-BYSTANDERS = {"downloaded", "exported", "submitted_late", "message", "mail", "files_copied", "notice_retried"}
+BYSTANDERS = {"downloaded", "exported", "submitted_late", "message", "mail", "files_copied"}
 SUBMISSIONS = {"submitted", "submitted_late"}
+ENDINGS = {"cancelled", "waived", "withdrawn", "bypassed"}
 DECISIONS = {"approved", "rework_requested"}
 
 
@@ -48,10 +49,11 @@ def recorded(task_ids: Sequence[str]) -> Reading:
             details = orjson.loads(text)
             facts = by_task[task]
             if action not in BYSTANDERS:
-                facts.setdefault((task, "task", ""), {}).update(
-                    status=details["status"], round=details["round"], role=role, project=project
-                )
-            if action == Action.TASK_ERASED:
+                state = facts.setdefault((task, "task", ""), {})
+                state.update(status=details["status"], round=details["round"], role=role, project=project)
+                if action in ENDINGS or details["status"] != "cancelled":
+                    state["ending"] = action if action in ENDINGS else ""
+            if action == "task_erased":
                 if details["status"] in OPEN:
                     reading.oddities.append(
                         f"Task {task}: entry {number} erases it while open, which is never allowed."
@@ -128,12 +130,13 @@ def _erase(facts: Facts) -> None:
 def stored(task_ids: Sequence[str]) -> Reading:
     reading = Reading()
     facts, names = reading.facts, _stored_files(task_ids, reading)
-    tasks = (
-        f"SELECT id, status, round, role_id, project, title FROM shadow_tasks_task WHERE id IN ({rows.marks(task_ids)})"
-    )
-    for task, status, turn, role, project, title in stream(tasks, task_ids):
+    tasks = "SELECT id, status, ending, round, role_id, project, title FROM shadow_tasks_task"
+    for task, status, ending, turn, role, project, title in stream(
+        f"{tasks} WHERE id IN ({rows.marks(task_ids)})", task_ids
+    ):
         facts[task, "task", ""] = {
             "status": status,
+            "ending": ending,
             "round": turn,
             "role": role,
             "project": project,

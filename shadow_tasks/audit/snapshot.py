@@ -2,27 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 from django.db import connection
-
-_held = ContextVar("in_snapshot", default=False)
 
 
 @contextmanager
 def snapshot() -> Iterator[None]:
     """Every read in the block sees one moment, and no writer waits. `atomic()` would take SQLite's write lock."""
-    if connection.in_atomic_block or _held.get():
+    if connection.in_atomic_block:
         yield
         return
     with connection.cursor() as cursor:
         cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        _held.set(True)
         try:
             yield
         finally:
-            _held.set(False)
             cursor.execute("ROLLBACK")
 
 

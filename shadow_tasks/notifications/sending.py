@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -30,6 +31,7 @@ QUIET = timedelta(seconds=60)
 PAUSE_AFTER_FAILURE = timedelta(seconds=5)
 DIGEST_NOTICES = 2000
 MAIL_THREADS = 4
+FINISH_SECONDS = 3
 SENT_KEPT, FAILED_KEPT = timedelta(days=7), timedelta(days=30)
 
 logger = logging.getLogger(__name__)
@@ -37,13 +39,12 @@ _starting = threading.Lock()
 _busy: dict[str, tuple[str, threading.Thread]] = {}
 
 
-def send_notices() -> list[threading.Thread]:
+def send_notices() -> None:
     """Start a thread for each lane that has something due, and wait for none of them."""
     if not rows.fetch(Notice, "WHERE state = %s LIMIT 1", [State.WAITING.value]):
-        return []
+        return
     closed = NoticeLane.objects.filter(closed_until__gt=timezone.now()).values("name")
     lanes = list(_due().exclude(lane__in=closed).values_list("lane", "channel").distinct())
-    started = []
     with _starting:
         for lane in [lane for lane, (_, thread) in _busy.items() if not thread.is_alive()]:
             del _busy[lane]
@@ -51,10 +52,18 @@ def send_notices() -> list[threading.Thread]:
             mailing = sum(busy == Channel.EMAIL for busy, _ in _busy.values())
             if lane not in _busy and (channel != Channel.EMAIL or mailing < MAIL_THREADS):
                 thread = threading.Thread(target=_empty, args=[lane], name="shadow-notices", daemon=True)
-                thread.start()
                 _busy[lane] = channel, thread
-                started.append(thread)
-    return started
+                thread.start()
+
+
+def finish_sending() -> None:
+    """For a server that is stopping. A message cut off now would be sent twice, and only after the lease."""
+    with _starting:
+        threads = [thread for _, thread in _busy.values()]
+        _busy.clear()
+    give_up = time.monotonic() + FINISH_SECONDS
+    for thread in threads:
+        thread.join(max(0, give_up - time.monotonic()))
 
 
 def _due() -> QuerySet[Notice]:
@@ -65,7 +74,7 @@ def _due() -> QuerySet[Notice]:
 
 def _empty(lane: str) -> None:
     try:
-        while send_next(lane):
+        while lane in _busy and send_next(lane):
             pass
     except Exception:
         logger.exception("Sending notices failed, and will be tried again")

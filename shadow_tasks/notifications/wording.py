@@ -30,7 +30,7 @@ def for_chat(notices: Sequence[Notice]) -> str:
 
 def _digest(notices: Sequence[Notice], plain: Callable[[str], str], listed: int) -> tuple[str, str]:
     by_topic: dict[Topic, dict[str, Task]] = defaultdict(dict)
-    parts = []
+    parts: list[str] = []
     for notice in notices:
         if notice.task:
             by_topic[Topic(notice.topic)][notice.task.id] = notice.task

@@ -7,6 +7,7 @@ import json
 from zipfile import ZipFile
 
 import pytest
+from django.core.files.storage import default_storage
 
 from shadow_tasks import audit
 from shadow_tasks.actions import erasing, evidence
@@ -66,7 +67,10 @@ def test_a_bundle_holds_the_brief_answers_files_decisions_and_hashes(story, staf
     assert manifest["accounts"][final["review"]["reviewer"]]["username"] == staff.username
     entries = [json.loads(line) for line in members["audit.jsonl"].splitlines()]
     assert all(entry["hash"] == link(manifest["previous_hashes"][str(entry["id"])], entry) for entry in entries)
-    signed = json.loads([entry for entry in entries if entry["action"] == "submitted"][-1]["details"])
+    last = {entry["action"]: entry for entry in entries}
+    assert final["recorded_at"] == last["submitted"]["created_at"]
+    assert final["review"]["recorded_at"] == last["approved"]["created_at"]
+    signed = json.loads(last["submitted"]["details"])
     assert sums[final["text"]] == signed["text_sha256"]
     assert {file["id"]: sums[file["path"]] for file in final["files"]} == signed["files"]
     assert manifest["problems"] == []
@@ -82,9 +86,9 @@ def test_files_of_one_name_are_all_kept_inside_their_folder(task, lawyer, staff)
     assert files == {"a.txt": "a.txt", "A (2).txt": "A.txt", "a (3).txt": "../a.txt", "意见.txt": "意见.txt"}
 
 
-def test_a_bundle_says_what_was_tampered_with(story, staff, upload_folder):
+def test_a_bundle_says_what_was_tampered_with(story, staff):
     Submission.objects.filter(id=story.final.id).update(text="Refused.")
-    (upload_folder / story.file.storage_path).unlink()
+    default_storage.delete(story.file.storage_path)
     found = "\n".join(opened(staff, story.task)[1]["problems"])
     assert f"submission {story.final.id} was altered: text." in found
     assert f"File {story.file.id} is not in this bundle" in found
@@ -105,7 +109,8 @@ def test_only_staff_take_evidence(story, lawyer):
     assert not AuditEntry.objects.filter(action="exported").exists()
 
 
-def test_the_command_from_head_to_a_caught_cut(install):
+def test_the_command_from_head_to_a_caught_cut(local_install):
+    install = local_install
     task_id = install.python("""
         from tests.support import cast
         print(cast.answered(cast.parked(), cast.account("lawyer", "legal"), files=[cast.upload()]).task_id)
@@ -124,7 +129,7 @@ def test_the_command_from_head_to_a_caught_cut(install):
     assert "64 hex digits" in install.manage("audit", "verify", "--head", head[:-5], check=False).stderr
     install.sql("DROP TRIGGER shadow_audit_no_delete")
     install.sql("DELETE FROM shadow_tasks_auditentry WHERE id = ?", head.split(":")[0])
-    install.stored_files()[0].write_bytes(b"fake")
+    (install.data / "shadow_uploads" / install.stored_files()[0]).write_bytes(b"fake")
     caught = install.manage("audit", "verify", "--head", head, check=False)
     assert caught.returncode == 1
     assert "cut off" in caught.stdout

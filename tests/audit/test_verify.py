@@ -3,10 +3,12 @@
 import threading
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection, transaction
 
 from shadow_tasks import audit
-from shadow_tasks.actions import erasing
+from shadow_tasks.actions import ending, erasing
 from shadow_tasks.audit import Action, chain, contents, erased, export
 from shadow_tasks.audit.verify import problems
 from shadow_tasks.db import triggers
@@ -143,6 +145,13 @@ def test_a_forged_submission_is_named(task, lawyer):
     assert report() == f"Task {task.id}: submission {forged.id} has no audit entry, so the product did not write it."
 
 
+def test_a_cancellation_turned_into_a_waiver_is_named(task, staff):
+    ending.cancel(actor=staff, task_id=task.id, reason="Not needed.")
+    assert report() == ""
+    sql("UPDATE @task SET ending = 'waived'")
+    assert report() == f"Task {task.id} was altered: ending."
+
+
 def test_a_forged_review_is_named(task, lawyer, staff):
     submission = cast.answered(task, lawyer)
     Review.objects.create(submission=submission, reviewer=staff, approved=True)
@@ -169,10 +178,12 @@ def test_an_altered_file_is_named(story, upload_folder):
     assert report() == f"Task {story.task.id}: file {story.file.id} was altered: stated hash."
 
 
-def test_missing_files_are_named(story, upload_folder):
-    for path in [path for path in upload_folder.rglob("*") if path.is_file()]:
-        path.unlink()
+def test_missing_and_replaced_files_are_named_in_any_storage(story):
+    for attachment in story.task.attachments.all():
+        default_storage.delete(attachment.artifact.storage_path)
     assert report().count("is missing from the storage") == 2
+    default_storage.save(story.file.storage_path, ContentFile(b"CLASSIFIED"))
+    assert f"({story.file.storage_path}) was altered in the storage." in report()
 
 
 def test_only_an_earlier_head_shows_a_cut_off_tail(story):

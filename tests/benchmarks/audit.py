@@ -66,13 +66,13 @@ def seed(count):
 
 
 def measure(install, *arguments):
-    """The command's seconds, its peak memory in MB, and what it printed."""
+    """The command's seconds, its seconds of CPU, its peak memory in MB, and what it printed."""
     started = time.perf_counter()
     process = install.start(sys.executable, str(ROOT / "manage.py"), "audit", *arguments)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, megabytes, process.output()
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, megabytes, process.output()
 
 
 def main():
@@ -84,13 +84,13 @@ def main():
         for more in (tasks // 10, tasks - tasks // 10):
             install.python(f"from tests.benchmarks.audit import seed; seed({more})")
             [(entries,)] = install.sql("SELECT COUNT(*) FROM shadow_tasks_auditentry")
-            seconds, peak, output = measure(install, "verify")
+            seconds, cpu, peak, output = measure(install, "verify")
             assert "intact" in output, output[:1000]
             peaks.append(peak)
-            print(f"verify {entries:>9,} entries: {seconds:5.1f} s, {peak:4.0f} MB")
-            export_seconds, peak, output = measure(install, "export", "-o", f"{entries}.jsonl")
+            print(f"verify {entries:>9,} entries: {seconds:5.1f} s ({cpu:.1f} s of CPU), {peak:4.0f} MB")
+            export_seconds, cpu, peak, output = measure(install, "export", "-o", f"{entries}.jsonl")
             assert "Wrote" in output, output
-            print(f"export {entries:>9,} entries: {export_seconds:5.1f} s, {peak:4.0f} MB")
+            print(f"export {entries:>9,} entries: {export_seconds:5.1f} s ({cpu:.1f} s of CPU), {peak:4.0f} MB")
     per_million, growth = seconds * 1e6 / entries, peaks[1] / peaks[0]
     print(f"verify takes {per_million:.1f} s a million (target: {TARGET_SECONDS_PER_MILLION})")
     print(f"ten times the entries take {growth:.2f} times the memory (target: {TARGET_MEMORY_GROWTH})")

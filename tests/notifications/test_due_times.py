@@ -17,14 +17,14 @@ def roles(lawyer, outsider):
 
 @pytest.fixture
 def after(monkeypatch):
-    """Run the chore twice, this many hours from the start. Returns what it recorded."""
+    """Run the chores twice, this many hours from the start. Returns what it recorded."""
     real_now = timezone.now
 
     def after(hours, task):
         monkeypatch.setattr(timezone, "now", lambda: real_now() + timedelta(hours=hours))
         seen = AuditEntry.objects.count()
-        due_times.enforce_due_times()
-        due_times.enforce_due_times()
+        for chore in [due_times.remind_due_soon, due_times.escalate_overdue] * 2:
+            chore()
         task.refresh_from_db()
         return list(AuditEntry.objects.filter(id__gt=seen).order_by("id").values_list("action", flat=True))
 

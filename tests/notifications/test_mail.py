@@ -115,10 +115,10 @@ def test_failure_reaches_staff(news, held, lawyer):
 def test_the_reminder_reaches_the_holder_and_the_escalation_staff_too(news, held):
     held.rounds.update(created_at=timezone.now() - timedelta(days=1))
     Task.objects.update(deadline=timezone.now() + timedelta(hours=1))
-    due_times.enforce_due_times()
+    due_times.remind_due_soon()
     assert news() == {"lawyer": "Due soon"}
     Task.objects.update(deadline=timezone.now())
-    due_times.enforce_due_times()
+    due_times.escalate_overdue()
     assert news() == dict.fromkeys(["lawyer", "staff", "administrator"], "Overdue")
 
 

@@ -70,11 +70,22 @@ def test_a_server_killed_while_sending_loses_nothing(install, receiver):
     assert states(install) == ["waiting"]
 
     receiver.answering.set()
-    install.sql("UPDATE shadow_tasks_noticelane SET closed_until = datetime(closed_until, '-3 minutes')")
+    install.sql("UPDATE shadow_tasks_noticelane SET closed_until = '2000-01-01 00:00:00'")  # The lease runs out.
     install.serve()
     wait_for(lambda: states(install) == ["sent"])
     first, second = receiver.requests
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
+
+
+def test_a_server_that_is_stopped_leaves_no_lane_closed(install, receiver):
+    install.python(CAST + WEBHOOK.format(receiver.url) + PARK.format(100))
+    install.serve()
+    wait_for(lambda: receiver.requests, every=0.001)
+    install.server.terminate()
+    install.server.wait()
+    install.serve()
+    wait_for(lambda: states(install) == ["sent"])
+    assert len(receiver.requests) == 100
 
 
 def certificate(path):
