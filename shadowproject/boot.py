@@ -16,6 +16,7 @@ from filelock import FileLock
 from shadowproject.config import SetupError
 
 SHORTEST_SECRET = 32
+POSTGRES_MIGRATION_LOCK = 0x5AD1
 
 _booting = threading.RLock()
 _prepared = False
@@ -47,7 +48,9 @@ def boot() -> None:
             try:
                 _prepare_data_folder()
             except (OSError, DatabaseError) as error:
-                failures.append(SetupError(f"Cannot use the data in {settings.SHADOW_DATA_DIR}: {error}"))
+                in_postgres = isinstance(error, DatabaseError) and connection.vendor == "postgresql"
+                place = "SHADOW_DATABASE_URL" if in_postgres else settings.SHADOW_DATA_DIR
+                failures.append(SetupError(f"Cannot use the data in {place}: {error}"))
             except Exception as error:
                 failures.append(error)
             finally:
@@ -94,6 +97,9 @@ def _stored_secret() -> str:
 def _migrate() -> None:
     from shadow_tasks.db import triggers
 
+    if connection.vendor == "postgresql":  # Other machines do not see the lock file. Closing the connection unlocks.
+        with connection.cursor() as cursor:
+            cursor.execute("SET lock_timeout = 0; SELECT pg_advisory_lock(%s)", [POSTGRES_MIGRATION_LOCK])
     executor = MigrationExecutor(connection)
     # The triggers go in last, so their absence also shows a first start that was cut off.
     if executor.migration_plan(executor.loader.graph.leaf_nodes()) or not triggers.installed():

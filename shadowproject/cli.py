@@ -4,15 +4,22 @@ import argparse
 import io
 import logging
 import signal
+import sqlite3
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from django.db import DatabaseError
+
+from shadow_tasks.errors import Refused
 from shadowproject import config
 
-# These run with no database or secret, and must not create either.
-COMMANDS_WITHOUT_DATA = {"help", "--help", "-h", "version", "--version", "makemigrations", "runworker", "spectacular"}
+# These must not create a database or a secret just by starting.
+COMMANDS_WITHOUT_DATA = {
+    *("help", "--help", "-h", "version", "--version"),
+    *("doctor", "makemigrations", "runengine", "runworker", "spectacular"),
+}
 
 
 @contextmanager
@@ -24,7 +31,7 @@ def _console() -> Iterator[None]:
     logging.getLogger("django.request").setLevel(logging.ERROR)
     try:
         yield
-    except config.SetupError as error:
+    except (config.SetupError, Refused, OSError, DatabaseError, sqlite3.DatabaseError) as error:
         sys.exit(f"Error: {error}")
 
 

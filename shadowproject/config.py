@@ -2,7 +2,9 @@
 
 import os
 from functools import cache
+from importlib.util import find_spec
 from io import StringIO
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -63,3 +65,15 @@ def url(name: str, *schemes: str) -> str:
     if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise SetupError(f"{name} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
     return value
+
+
+def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(part, strict=False) for part in text(name, default).replace(",", " ").split()]
+    except ValueError as error:
+        raise SetupError(f"{name} must list IP addresses or networks, joined by commas: {error}.") from None
+
+
+def require(module: str, *, setting: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise SetupError(f'{setting} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')

@@ -2,6 +2,7 @@
 
 import secrets
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 
@@ -24,6 +25,8 @@ SHADOW_ACCESS_TOKEN_SECONDS = config.number("SHADOW_ACCESS_TOKEN_SECONDS", 3600)
 SHADOW_LEASE_SECONDS = config.number("SHADOW_LEASE_SECONDS", 30)
 SHADOW_MAX_ATTEMPTS = config.number("SHADOW_MAX_ATTEMPTS", 3)
 SHADOW_LOCK_TIMEOUT_SECONDS = config.number("SHADOW_LOCK_TIMEOUT_SECONDS", 20)
+SHADOW_REQUESTS_PER_MINUTE = config.number("SHADOW_REQUESTS_PER_MINUTE", 60_000)
+SHADOW_METRICS_TOKEN = config.text("SHADOW_METRICS_TOKEN")
 SHADOW_DEMO = bool(config.text("SHADOW_DEMO"))
 
 SHADOW_JWT_SECRET = config.text("SHADOW_JWT_SECRET")
@@ -32,6 +35,21 @@ SECRET_KEY = SHADOW_JWT_SECRET or secrets.token_urlsafe(48)
 DEBUG = False
 # Any name may reach the server. No link is built from the Host header, and no page trusts it.
 ALLOWED_HOSTS = ["*"]
+
+_public = urlsplit(SHADOW_PUBLIC_URL)
+if _public.path:
+    raise config.SetupError("SHADOW_PUBLIC_URL cannot have a path. Give the server a host name of its own.")
+CSRF_TRUSTED_ORIGINS = [SHADOW_PUBLIC_URL] if SHADOW_PUBLIC_URL else []
+# An https address means a proxy that ends TLS. Only these peers' X-Forwarded-For and -Proto are believed.
+SHADOW_TRUSTED_PROXIES = config.networks("SHADOW_TRUSTED_PROXIES", "127.0.0.1,::1" if _public.scheme == "https" else "")
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^api/", "^metrics$"]  # Probes and workers beside the server skip the proxy.
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and its preload list, would bind sites that are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
 ROOT_URLCONF = "shadowproject.urls"
 
 INSTALLED_APPS = [
@@ -84,6 +102,7 @@ _database: dict[str, Any] = {
     },
 }
 if _database_url := config.url("SHADOW_DATABASE_URL", "postgres", "postgresql"):
+    config.require("psycopg", setting="SHADOW_DATABASE_URL", extra="postgres")
     _database = environ.Env.db_url_config(_database_url)
     _database["OPTIONS"] = {
         "connect_timeout": 5,
@@ -98,6 +117,19 @@ STORAGES: dict[str, Any] = {
     "default": {"BACKEND": "artifacts.storage.SyncedFileStorage", "OPTIONS": {"location": SHADOW_UPLOAD_DIR}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _bucket := config.text("SHADOW_S3_BUCKET"):
+    config.require("boto3", setting="SHADOW_S3_BUCKET", extra="s3")
+    STORAGES["default"] = {
+        "BACKEND": "artifacts.s3.BucketStorage",
+        "OPTIONS": {
+            "bucket_name": _bucket,
+            "location": config.text("SHADOW_S3_PREFIX").strip("/"),
+            "endpoint_url": config.url("SHADOW_S3_ENDPOINT_URL", "http", "https") or None,
+            "region_name": config.text("SHADOW_S3_REGION") or None,
+            "access_key": config.text("SHADOW_S3_ACCESS_KEY_ID") or None,
+            "secret_key": config.text("SHADOW_S3_SECRET_ACCESS_KEY") or None,
+        },
+    }
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
@@ -127,6 +159,7 @@ EMAIL_TIMEOUT = 15
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["shadow_tasks.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_THROTTLE_CLASSES": ["shadow_tasks.api.throttling.RequestsPerMinute"],
     "DEFAULT_PARSER_CLASSES": [
         "shadow_tasks.api.parsers.JsonParser",
         "shadow_tasks.api.parsers.FormParser",

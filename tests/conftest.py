@@ -3,7 +3,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from shadow_tasks.db import triggers
-from tests.support import cast
+from tests.support import cast, services
 from tests.support.install import Install
 
 hypothesis_settings.register_profile(
@@ -12,13 +12,18 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.fixture
+def upload_folder(tmp_path):
+    """A test that asks for this works on the files themselves, so it gets a folder even in a run on S3."""
+    return tmp_path / "uploads"
+
+
 @pytest.fixture(autouse=True)
-def upload_folder(settings, tmp_path):
-    folder = tmp_path / "uploads"
-    settings.STORAGES = settings.STORAGES | {
-        "default": settings.STORAGES["default"] | {"OPTIONS": {"location": folder}}
-    }
-    return folder
+def empty_storage(request, settings, tmp_path):
+    storage = {"BACKEND": "artifacts.storage.SyncedFileStorage", "OPTIONS": {"location": tmp_path / "uploads"}}
+    if services.S3.hostname and "upload_folder" not in request.fixturenames:
+        storage = {"BACKEND": "artifacts.s3.BucketStorage", "OPTIONS": services.new_bucket_folder()}
+    settings.STORAGES = settings.STORAGES | {"default": storage}
 
 
 @pytest.fixture
@@ -30,7 +35,14 @@ def committed_db(transactional_db):
 
 @pytest.fixture
 def install(tmp_path):
-    with Install(tmp_path / "install") as install:
+    with Install(tmp_path / "install", **services.settings_of_this_run()) as install:
+        yield install
+
+
+@pytest.fixture
+def local_install(tmp_path):
+    """On SQLite and a folder, whatever the rest of the run is on."""
+    with Install(tmp_path / "local") as install:
         yield install
 
 

@@ -1,11 +1,14 @@
 """Turns an ASGI request into Django's response, on the calling thread."""
 
 import sys
+import time
 from collections.abc import Callable
 from io import SEEK_END
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
+from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 from django.db import Error, connection
@@ -15,6 +18,7 @@ from django.middleware.security import SecurityMiddleware
 from shadow_tasks.api.exceptions import as_refusal, plain_response
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Unavailable
+from shadow_tasks.metrics import REQUEST_SECONDS
 
 
 class ApiHandler(WSGIHandler):
@@ -34,7 +38,10 @@ _api, _pages = ApiHandler(), WSGIHandler()
 def respond(scope: dict[str, Any], body: Any) -> HttpResponseBase:
     """Django's request signals are not sent: their only use here would be to close a connection that we keep."""
     is_api = scope["path"].startswith("/api/")
-    response = (_api if is_api else _pages).get_response(WSGIRequest(_environ(scope, body)))
+    started, request = time.perf_counter(), WSGIRequest(_environ(scope, body))
+    response = (_api if is_api else _pages).get_response(request)
+    route = request.resolver_match.route if request.resolver_match else "other"
+    REQUEST_SECONDS.labels(route, response.status_code).observe(time.perf_counter() - started)
     if is_api:
         response.setdefault("Cache-Control", "no-store")
     if response.status_code >= 500 and not connection.in_atomic_block:
@@ -73,6 +80,11 @@ def _environ(scope: dict[str, Any], body: Any) -> dict[str, Any]:
     for raw_name, raw_value in scope["headers"]:
         name, value = "HTTP_" + raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
         environ[name] = f"{environ[name]},{value}" if name in environ else value
+    address, scheme = scope["client"][0], scope["scheme"]
+    if any(ip_address(address) in network for network in settings.SHADOW_TRUSTED_PROXIES):
+        # The proxy wrote the last entry; a client can write any before it.
+        address = environ.get("HTTP_X_FORWARDED_FOR", address).rpartition(",")[2].strip()[:64]
+        scheme = "https" if environ.get("HTTP_X_FORWARDED_PROTO") == "https" else scheme
     length = body.seek(0, SEEK_END)
     body.seek(0)
     return environ | {
@@ -85,8 +97,8 @@ def _environ(scope: dict[str, Any], body: Any) -> dict[str, Any]:
         "SERVER_NAME": scope["server"][0],
         "SERVER_PORT": str(scope["server"][1]),
         "SERVER_PROTOCOL": "HTTP/" + scope["http_version"],
-        "REMOTE_ADDR": scope["client"][0],
-        "wsgi.url_scheme": scope["scheme"],
+        "REMOTE_ADDR": address,
+        "wsgi.url_scheme": scheme,
         "wsgi.input": body,
         "wsgi.errors": sys.stderr,
     }

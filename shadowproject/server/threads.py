@@ -28,7 +28,7 @@ class _Job:
 
 
 class Threads:
-    """Call its methods on the event loop. `run_group` gets the grouped calls that queued up, and returns each result."""
+    """Used from the event loop. `run_group` gets the grouped calls that queued up, and returns each result."""
 
     def __init__(self, run_group: Callable[[list[Call]], list[Any]]) -> None:
         self._run_group = run_group

@@ -23,7 +23,7 @@ def request(method, path, authorization, body=b"", content_type="application/x-w
 
 
 def run(site, jobs, connections=16, seconds=3.0):
-    """Work through the jobs, each a list of requests, until they or the time run out. Any status but 200 is an error."""
+    """Work through the jobs, each a list of requests, until they or the time run out. Each must get 200."""
     jobs, server = iter(jobs), psutil.Process(site.server.pid)
     done = size = 0
 

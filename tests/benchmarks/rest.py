@@ -13,6 +13,9 @@ from tests.support.install import Install
 
 
 class Ours(Install):
+    def __init__(self, folder):
+        super().__init__(folder, SHADOW_REQUESTS_PER_MINUTE="1000000")  # One account sends all of the load.
+
     def seed(self, count):
         self.python(f"from tests.benchmarks.seeding import seed; seed({count})")
 

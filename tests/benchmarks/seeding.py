@@ -17,7 +17,7 @@ BATCH = 5000
 
 
 def seed(count, roles=ROLES, projects=("default",), brief=BRIEF, statuses=("pending",)):
-    """Engine tasks, spread evenly over the roles, projects and statuses. Statuses that need a holder cannot be seeded."""
+    """Engine tasks, spread evenly over the roles, projects and statuses. None can have a holder."""
     chance, start = random.Random(count), timezone.now() - timedelta(seconds=count)
     first = Task.objects.count()
     with connection.cursor() as cursor:

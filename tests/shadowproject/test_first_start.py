@@ -9,7 +9,8 @@ import pytest
 from tests.support.install import PASSWORD, SERVE, wait_for
 
 
-def test_a_first_start_needs_no_settings_and_its_link_works_once(install):
+def test_a_first_start_needs_no_settings_and_its_link_works_once(local_install):
+    install = local_install
     assert install.serve().startswith("http://127.0.0.1:")
     link = wait_for(lambda: re.search(r"http://\S+/setup\?token=\S+", install.server.output()))[0]
     for name in ("shadow.secret", "shadow.db"):
@@ -71,13 +72,15 @@ def test_a_busy_port_is_a_clear_error(install):
         (b"SHADOW_PUBLIC_URL=shadow.example.com", "SHADOW_PUBLIC_URL"),
     ],
 )
-def test_a_bad_setting_is_named(install, dotenv, words):
+def test_a_bad_setting_is_named(local_install, dotenv, words):
+    install = local_install
     (install.folder / ".env").write_bytes(dotenv)
     failed = install.run(*SERVE, "--port", "0", check=False)
     assert (failed.returncode, words in failed.stderr, "Traceback" in failed.stderr) == (1, True, False), failed.stderr
 
 
-def test_a_flag_beats_the_environment_which_beats_a_dotenv_saved_on_windows(install):
+def test_a_flag_beats_the_environment_which_beats_a_dotenv_saved_on_windows(local_install):
+    install = local_install
     (install.folder / ".env").write_bytes('\ufeffSHADOW_DB_PATH="数据/file.db"\r\n# 注释\r\n'.encode())
     install.adduser("one")
     install.env["SHADOW_DB_PATH"] = "environment/file.db"

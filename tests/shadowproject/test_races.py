@@ -13,7 +13,8 @@ import httpx
 
 url, tasks, tokens = sys.argv[1], sys.argv[2].split(), sys.argv[3:]
 together = threading.Barrier(len(tokens))
-clients = [httpx.Client(base_url=url, headers={"Authorization": "Bearer " + t}, trust_env=False, timeout=60) for t in tokens]
+options = {"base_url": url, "trust_env": False, "timeout": 60}
+clients = [httpx.Client(headers={"Authorization": f"Bearer {token}"}, **options) for token in tokens]
 print("ready", flush=True)
 while not pathlib.Path("go").exists():
     time.sleep(0.001)

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import services
+
 ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "correct horse battery"
 SERVE = [sys.executable, "-c", "from shadowproject.cli import serve; serve()"]
@@ -98,8 +100,21 @@ class Install:
         return client
 
     def sql(self, statement, *params):
+        if url := self.env.get("SHADOW_DATABASE_URL"):
+            import psycopg
+
+            with psycopg.connect(url) as database:
+                cursor = database.execute(statement.replace("?", "%s"), params or None)
+                return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.data / "shadow.db", timeout=30)) as database, database:
             return database.execute(statement, params).fetchall()
 
     def stored_files(self):
-        return [path for path in (self.data / "shadow_uploads").rglob("*") if path.is_file()]
+        """The storage keys in use."""
+        if prefix := self.env.get("SHADOW_S3_PREFIX"):
+            pages = (
+                services.s3_client().get_paginator("list_objects_v2").paginate(Bucket=services.BUCKET, Prefix=prefix)
+            )
+            return sorted(one["Key"].partition("/")[2] for page in pages for one in page.get("Contents", []))
+        folder = self.data / "shadow_uploads"
+        return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())

@@ -6,6 +6,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from shadow_tasks.actions import accounts
 from shadow_tasks.errors import Refused
+from shadow_tasks.text import storable
 
 
 class Command(BaseCommand):
@@ -25,6 +26,9 @@ class Command(BaseCommand):
         parser.add_argument("--password-stdin", action="store_true", help="read the password from standard input")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        typed = "".join([options["name"], *options["role"], options["project"], options["email"]])
+        if storable(typed) != typed:
+            raise CommandError(f"An argument is not {sys.getfilesystemencoding()} text. Set PYTHONUTF8=1, and retry.")
         try:
             account = accounts.create_account(
                 actor=None,

@@ -98,8 +98,9 @@ class Queue(RuleBasedStateMachine):
                 review(actor=self.people[name], task_id=submission.task_id, **decision)
                 assert name == "lawyer"
 
-    @rule()
-    def leases_run_out(self):
+    @rule(key=keys)
+    def a_machine_takes_one_and_all_leases_run_out(self, key):
+        self.claim(key, "machine")
         Task.objects.exclude(lease_expires_at=None).update(lease_expires_at=timezone.now() - timedelta(seconds=1))
         claims.expire_leases()
         self.holders = {key: name for key, name in self.holders.items() if name != "machine"}

@@ -3,6 +3,7 @@ from urllib.parse import unquote
 
 import httpx
 import pytest
+from django.core.files.storage import default_storage
 
 from artifacts.models import CorporateArtifact, PendingFile
 from artifacts.storage import SyncedFileStorage
@@ -27,6 +28,13 @@ def send(lawyer, task):
         return who.generic("POST", path, request.read(), request.headers.get("Content-Type", ""))
 
     return send
+
+
+def stored_files():
+    try:
+        return [name for folder in default_storage.listdir("")[0] for name in default_storage.listdir(folder)[1]]
+    except FileNotFoundError:
+        return []
 
 
 def files(*pairs):
@@ -59,7 +67,7 @@ def test_text_arrives_unchanged(send, lawyer, task, encoding):
         ("page.html", "page.html"),
     ],
 )
-def test_a_file_of_any_name_downloads_under_that_name(send, lawyer, task, upload_folder, given, kept):
+def test_a_file_of_any_name_downloads_under_that_name(send, lawyer, task, given, kept):
     assert send(files=files((given, b"<script>"))).status_code == 200
     client = api(lawyer)
     [artifact] = client.get(f"/api/v1/tasks/{task.id}").json()["artifacts"]
@@ -70,7 +78,7 @@ def test_a_file_of_any_name_downloads_under_that_name(send, lawyer, task, upload
     assert download["Content-Type"] == "application/octet-stream"
     assert download["Content-Disposition"].startswith("attachment")
     assert kept in unquote(download["Content-Disposition"]).replace('\\"', '"')
-    assert len([path for path in upload_folder.rglob("*") if path.is_file()]) == 1
+    assert len(stored_files()) == 1
 
 
 def test_two_files_of_one_name_both_survive(send, lawyer, task):
@@ -110,7 +118,7 @@ JSON = {"Content-Type": "application/json"}
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_refusal_names_its_cause_and_leaves_nothing(send, task, settings, upload_folder, body, status, words):
+def test_a_refusal_names_its_cause_and_leaves_nothing(send, task, settings, body, status, words):
     settings.SHADOW_MAX_FILE_SIZE_MB, settings.SHADOW_MAX_TOTAL_UPLOAD_SIZE_MB = 1, 2
     response = send(**body)
     assert response.status_code == status
@@ -118,14 +126,14 @@ def test_a_refusal_names_its_cause_and_leaves_nothing(send, task, settings, uplo
     task.refresh_from_db()
     assert task.status == "claimed"
     assert not (Submission.objects.exists() or CorporateArtifact.objects.exists() or PendingFile.objects.exists())
-    assert not [path for path in upload_folder.rglob("*") if path.is_file()]
+    assert not stored_files()
 
 
-def test_a_repeated_submit_has_one_effect(send, upload_folder):
+def test_a_repeated_submit_has_one_effect(send):
     body = {"data": {"deliverable_text": "yes"}, "files": files(("a.txt", b"x"))}
     assert send(**body).json() == send(**body).json()
     assert AuditEntry.objects.filter(action="submitted").count() == Submission.objects.count() == 1
-    assert len([path for path in upload_folder.rglob("*") if path.is_file()]) == 1
+    assert len(stored_files()) == 1
 
 
 def test_a_second_different_answer_is_kept_and_never_used(send, task):
@@ -198,4 +206,4 @@ def test_storage_that_fails_half_way_leaves_nothing(send, monkeypatch, upload_fo
     response = send(files=files(("a.txt", b"1"), ("b.txt", b"2")))
     assert (response.status_code, "No space left" in response.json()["detail"]) == (503, True)
     assert not Submission.objects.exists()
-    assert not [path for path in upload_folder.rglob("*") if path.is_file()]
+    assert not stored_files()

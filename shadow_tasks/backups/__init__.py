@@ -1,0 +1,1 @@
+"""Backups, and moving an install between databases and storages."""

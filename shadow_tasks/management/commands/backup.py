@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from shadow_tasks.backups.folders import back_up
+
+
+class Command(BaseCommand):
+    help = "Copy the database and the files, as of one moment, into a new folder. The server may keep running."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path)
+
+    def handle(self, *args: Any, folder: Path, **options: Any) -> None:
+        back_up(folder)
+        self.stdout.write(f"Backed up to {folder}.")

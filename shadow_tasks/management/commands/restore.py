@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from shadow_tasks.backups.folders import restore
+
+
+class Command(BaseCommand):
+    help = "Load a backup into this install, which must be empty. It may use another kind of database or storage."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folder", type=Path)
+
+    def handle(self, *args: Any, folder: Path, **options: Any) -> None:
+        restore(folder)
+        self.stdout.write(f"Restored {folder}. Check it with: shadow-manage audit verify")

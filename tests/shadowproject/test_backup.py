@@ -1,0 +1,76 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import services
+from tests.support.install import Install, wait_for
+
+
+def sign_off(api, number):
+    path = "/tasks/" + api.post("/tasks", json={"title": f"合同 {number}", "assigned_role": "legal"}).json()["id"]
+    api.post(f"{path}/claim")
+    files = {"files": ("a.txt", b"file %d" % number)}
+    api.post(f"{path}/submit", data={"deliverable_text": f"Yes {number}"}, files=files).raise_for_status()
+    return api.get(path).json()
+
+
+def assert_opens_whole(install, tasks):
+    install.manage("audit", "verify")
+    install.serve()
+    api = install.client("root")
+    for number, task in enumerate(tasks):
+        assert api.get(f"/tasks/{task['id']}").json() == task
+        assert api.get(install.url + task["artifacts"][0]["download_url"]).content == b"file %d" % number
+    assert tasks[0]["id"] in [row["id"] for row in api.get("/tasks", params={"q": "合同 0", "limit": 200}).json()]
+    install.adduser("newcomer", "--role", "legal")
+    sign_off(install.client("root"), 10**6)
+    install.manage("audit", "verify")
+
+
+def test_a_backup_taken_while_serving_restores_whole(install, tmp_path):
+    install.adduser("root", "--admin", "--role", "legal")
+    install.serve()
+    api, backup, done, tasks = install.client("root"), tmp_path / "backup", threading.Event(), []
+
+    def keep_working():
+        while not done.wait(0.02):
+            tasks.append(sign_off(api, len(tasks)))
+
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(keep_working)
+        try:
+            wait_for(lambda: len(tasks) >= 3)
+            before = list(tasks)
+            install.manage("backup", str(backup))
+        finally:
+            done.set()
+        working.result()
+    assert len(tasks) > len(before)
+    assert "already exists" in install.manage("backup", str(backup), check=False).stderr
+    assert "already has accounts" in install.manage("restore", str(backup), check=False).stderr
+
+    with Install(tmp_path / "restored") as restored:
+        damaged = next(path for path in backup.glob("shadow_uploads/*/*"))
+        content = damaged.read_bytes()
+        damaged.write_bytes(b"damaged")
+        assert "does not match" in restored.manage("restore", str(backup), check=False).stderr
+        damaged.write_bytes(content)
+        restored.manage("restore", str(backup))
+        assert_opens_whole(restored, before)
+
+
+@pytest.mark.services
+def test_an_install_moves_to_postgres_and_s3_with_its_chain(local_install, tmp_path):
+    local_install.adduser("root", "--admin", "--role", "legal")
+    local_install.serve()
+    api = local_install.client("root")
+    tasks = [sign_off(api, number) for number in range(3)]
+    local_install.server.kill()
+    local_install.manage("backup", str(tmp_path / "backup"))
+    with Install(tmp_path / "moved", **services.new_shared_settings()) as moved:
+        moved.manage("restore", str(tmp_path / "backup"))
+        chain = "SELECT id, hash FROM shadow_tasks_auditentry ORDER BY id"
+        assert moved.sql(chain) == local_install.sql(chain)
+        assert moved.stored_files() == local_install.stored_files()
+        assert_opens_whole(moved, tasks)
