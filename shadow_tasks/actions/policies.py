@@ -1,5 +1,7 @@
 """A role's policies. They apply from now on: changing one never approves, or takes back, an answer already given."""
 
+from typing import Any
+
 from django.db.models import Q
 
 from shadow_tasks import access, audit
@@ -48,7 +50,7 @@ def set_role_policy(
     return role
 
 
-def _policy(role: Role) -> dict[str, object]:
+def _policy(role: Role) -> dict[str, Any]:
     return {
         "review_policy": role.review_policy,
         "people_only": role.people_only,

@@ -35,8 +35,14 @@ def change_rights(*, actor: Account, account_id: str, staff: bool, admin: bool, 
         account.groups.set([triage_group()] if staff and not admin else [])
         if not changed:
             return
-        rights = {"staff": account.is_staff, "admin": admin, "can_create_tasks": can_create_tasks}
-        audit.record(Action.ACCOUNT_CHANGED, actor, account=account.id, **rights)
+        audit.record(
+            Action.ACCOUNT_CHANGED,
+            actor,
+            account=account.id,
+            staff=account.is_staff,
+            admin=admin,
+            can_create_tasks=can_create_tasks,
+        )
         if "is_superuser" in changed and not admin:
             # A reset link that they made for another administrator would be a way back in.
             _revoke_links(actor, AccountLink.objects.filter(created_by=account))

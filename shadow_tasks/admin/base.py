@@ -177,7 +177,7 @@ class Records(admin.ModelAdmin):
     def selected(self, request: HttpRequest) -> QuerySet:
         try:
             if request.POST.get("select_across") == "1" and "confirmed" not in request.POST:
-                return self.get_changelist_instance(request).queryset
+                return self.get_changelist_instance(request).get_queryset(request)
             ticked = forms.ModelMultipleChoiceField(self.get_queryset(request))
             return ticked.clean(request.POST.getlist(ACTION_CHECKBOX_NAME))
         except (forms.ValidationError, IncorrectLookupParameters):

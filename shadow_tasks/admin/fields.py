@@ -16,6 +16,10 @@ class Text(forms.CharField):
     def __init__(self, *, rows: int = 3, max_length: int | None = limits.NOTE_CHARACTERS, **kwargs: Any) -> None:
         super().__init__(widget=forms.Textarea({"rows": rows}), max_length=max_length, **kwargs)
 
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        """No `maxlength`, with which a browser would silently cut a long paste."""
+        return {}
+
     def to_python(self, value: Any) -> str | None:
         return super().to_python(value and value.replace("\r\n", "\n"))
 

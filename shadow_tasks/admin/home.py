@@ -39,8 +39,8 @@ def triage_page(request: HttpRequest) -> TemplateResponse:
 
 
 def _concern(concern: triage.Concern) -> dict[str, Any]:
-    count = triage.count_up_to_limit(concern.tasks())
-    tasks = concern.tasks().order_by(concern.since)[:EXAMPLES]
+    found = concern.tasks()
+    count, tasks = triage.count_up_to_limit(found), found.order_by(concern.since)[:EXAMPLES]
     return {
         "about": concern,
         "count": count,

@@ -24,7 +24,7 @@ def _link(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env:
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
     image = tokens[index]
-    return format_html("[Image: {} {} {}]", image.content, image.attrs["src"], image.attrs.get("title", ""))
+    return format_html("[Image: {}]", " ".join(map(str, filter(None, [image.content, *image.attrs.values()]))))
 
 
 def _fence(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any, cast
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseRedirect, QueryDict
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -34,8 +34,8 @@ class Secret:
 class Form(forms.Form):
     template_name_div = "console/fields.html"
 
-    def __init__(self, *args: Any, records: Sequence[Any] = (), **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, data: QueryDict | None = None, records: Sequence[Any] = ()) -> None:
+        super().__init__(data)
         self.prepare(records)
 
     def prepare(self, records: Sequence[Any]) -> None:

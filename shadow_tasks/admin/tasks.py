@@ -3,8 +3,8 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.main import SEARCH_VAR
-from django.db.models import Q, QuerySet
+from django.contrib.admin.views.main import SEARCH_VAR, ChangeList
+from django.db.models import Case, Q, QuerySet, When
 from django.http import FileResponse, HttpRequest, HttpResponseRedirect
 from django.urls import path
 from django.views.decorators.http import require_GET, require_POST
@@ -19,6 +19,7 @@ from shadow_tasks.errors import Invalid
 from shadow_tasks.models import Account, Role, Task
 from shadow_tasks.selectors import triage
 from shadow_tasks.selectors.search import matching
+from shadow_tasks.transitions import UNANSWERED
 
 COUNTED_BY = ("status", "role", "project")
 
@@ -33,6 +34,15 @@ def account_filter(title: str, parameter: str) -> Any:
 
 class Decision(Form):
     comment = Text(required=False)
+
+
+class NarrowRows(ChangeList):
+    """The database carries every selected column through a sort, so the list selects only what it shows."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        shown = ["title", "status", "ending", "role", "project", "priority", "parked_at", "deadline"]
+        self.queryset = self.queryset.only(*shown, "holder__username", "holder__display_name")
+        super().get_results(request)
 
 
 class Tasks(Records):
@@ -50,13 +60,20 @@ class Tasks(Records):
         choice("Project", "project", lambda: [(name, name) for name in triage.known_projects()]),
         account_filter("Holder", "holder"),
     ]
-    ordering = ["-parked_at", "-id"]
     sortable_by = ["priority", "arrived", "due"]
     search_fields = ["title"]
     search_help_text = "Title or task id"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Task]:
-        return super().get_queryset(request).defer("engine_ref").select_related("holder")
+        return super().get_queryset(request).select_related("holder")
+
+    def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
+        """Newest first, except that trouble is listed as on the triage page: what has waited longest."""
+        concern = next((one for one in triage.CONCERNS if one.name == request.GET.get("attention")), None)
+        return (concern.since, "id") if concern else ("-parked_at", "-id")
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return NarrowRows
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet, search_term: str) -> tuple[QuerySet, bool]:
         by_id = Q(id=search_term.strip())
@@ -88,7 +105,7 @@ class Tasks(Records):
     def arrived(self, task: Task) -> str | None:
         return display.relative(task.parked_at)
 
-    @admin.display(ordering="deadline")
+    @admin.display(ordering=Case(When(status__in=UNANSWERED, then="deadline")).asc(nulls_last=True))
     def due(self, task: Task) -> str | None:
         return display.due(task)
 

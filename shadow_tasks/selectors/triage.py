@@ -1,6 +1,6 @@
 """What staff must look at. Each read goes through TaskCount or an index, so finished tasks cost nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -39,8 +39,11 @@ def _without_takers() -> Q:
         account__is_active=True,
     )
     queues = TaskCount.objects.filter(~Exists(takers), status__in=CLAIMABLE, tasks__gt=0)
-    projects = queues.filter(role=OuterRef("role")).values("project")
-    return Q(status__in=CLAIMABLE, role__in=queues.values("role"), project__in=projects)
+    projects = defaultdict(list)
+    for role, project in queues.values_list("role", "project").distinct():
+        projects[role].append(project)
+    places = [Q(role=role, project__in=names) for role, names in projects.items()]
+    return Q(status__in=CLAIMABLE) & Q(*places, _connector=Q.OR) if places else Q(pk__in=[])
 
 
 def _engine_is_up() -> Q:

@@ -34,6 +34,14 @@ def test_search_and_filters(as_staff, lawyer):
     assert listed(as_staff, project="gone") == listed(as_staff, attention="unknown") == set()
 
 
+def test_sorting_by_due_date_starts_with_what_is_due_soonest(as_staff, lawyer):
+    later, undated, done, sooner = (cast.parked() for _ in range(4))
+    for task, year in [(later, 2102), (done, 2100), (sooner, 2101)]:
+        as_staff.do("set_deadline", task, deadline=f"{year}-01-01")
+    cast.answered(done, lawyer)
+    assert list(as_staff.get(Tasks.list_url(o="8")).context["cl"].result_list) == [sooner, later, done, undated]
+
+
 def test_nothing_changes_until_it_is_confirmed(as_staff, task):
     before = audit.head()
     assert "its work item fails with your reason" in words(as_staff.ask("cancel", task, reason="Early"))
