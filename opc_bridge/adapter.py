@@ -8,7 +8,7 @@ from opc.core.models import AgentStatus
 from opc.layer3_agent.adapters.base import ExternalAgentAdapter
 
 from opc_bridge.engine.host import declare_long_lived
-from opc_bridge.engine.install import install
+from opc_bridge.engine.hosts.install import install_everything
 from opc_bridge.roles import AGENT_NAME
 
 
@@ -31,5 +31,5 @@ class ShadowModeAdapter(ExternalAgentAdapter):
         raise NotImplementedError("Give the work to the engine with process_message. It parks a shadow role's turns.")
 
 
-install()
+install_everything()
 declare_long_lived()

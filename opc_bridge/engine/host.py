@@ -2,34 +2,66 @@
 
 from __future__ import annotations
 
+import copy
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from opc_bridge.engine.hosts import recovery
 from opc_bridge.engine.registry import SeamGroup, registry
+from opc_bridge.hosting import WITH_OWNER, Hosting
+from opc_bridge.locks import SessionLocks
 from opc_bridge.work_items import EngineRef
 
 if TYPE_CHECKING:
     from opc_bridge.engine.resume import Message
-    from opc_bridge.relay import Host
 
 ENGINE = "opc.engine:OPCEngine"
 
-group = SeamGroup("Resume in a program of the user's own", uses=(f"{ENGINE}._get_project_delegate",))
+group = SeamGroup("Resume in a program of the user's own")
+stopping = SeamGroup(
+    "Stop resuming",
+    uses=(f"{ENGINE}._get_project_delegate", f"{ENGINE}.prepare_active_company_runtimes_for_shutdown"),
+)
 
 
 class EngineHost:
-    """A program that makes its own `OPCEngine`."""
+    """A program that makes its own `OPCEngine`. The stock commands' hosts are its subclasses."""
+
+    label = ""
+    rank = WITH_OWNER
 
     def __init__(self, engine: Any) -> None:
-        self.engine, self.opc_home = engine, engine.opc_home
+        self.engine = engine
+        self.opc_home: Path = engine.opc_home
+        self.label = self.label or Path(sys.argv[0]).name[:100]
 
-    def may_resume(self, ref: EngineRef) -> bool:
-        return True
+    def note_others(self, *, outranked: bool) -> None:
+        """Called every second. Hosts that have an owner to talk to share the work, run by run."""
 
-    async def engine_for(self, project: str) -> Any:
+    def reserve(self, ref: EngineRef, *, alone: bool = False) -> ExitStack | None:
+        if self.engine._shutting_down:
+            return None
+        if not os.path.exists(ref.database):  # A lock would bring back a deleted project's folder.
+            return ExitStack()
+        return SessionLocks.of(ref.database).reserve(ref.session, self, alone=alone)
+
+    async def engine_for(self, ref: EngineRef) -> Any:
+        if self.is_usual_database(ref):
+            engine = await self.engine_for_project(ref.project)
+        else:
+            engine = await self._engine_on_other_database(ref)
+        await recovery.recover_if_abandoned(engine, ref)
+        return engine
+
+    async def engine_for_project(self, project: str) -> Any:
         return await self.engine._get_project_delegate(project)
 
-    async def send(self, ref: EngineRef, message: Message) -> str:
-        reply: str = await self.engine.process_message(
+    async def send(self, ref: EngineRef, message: Message) -> None:
+        engine = await self.engine_for(ref)
+        reply = await engine.process_message(
             message.text,
             project_id=ref.project,
             session_id=ref.session,
@@ -37,7 +69,41 @@ class EngineHost:
             org_id=ref.org_id or None,
             message_metadata=message.metadata,
         )
-        return reply
+        await self.tell_owner(engine, ref, reply)
+
+    async def tell_owner(self, engine: Any, ref: EngineRef, reply: str) -> None:
+        """No caller is waiting for a resumed run's reply, so it goes where the run's progress goes."""
+        if engine.on_progress:
+            await engine.on_progress(reply)
+
+    def is_usual_database(self, ref: EngineRef) -> bool:
+        """The project "default" has two: `opc ui` and `opc chat` keep it in global.db, and `opc exec` in projects/."""
+        if ref.project == (self.engine.project_id or "default"):
+            return bool(self.engine.store and os.path.realpath(self.engine.store.db_path) == ref.database)
+        return not self._is_global(ref)
+
+    def _is_global(self, ref: EngineRef) -> bool:
+        return ref.database == os.path.realpath(self.opc_home / "global.db")
+
+    async def _engine_on_other_database(self, ref: EngineRef) -> Any:
+        root = self.engine
+        delegates = root._project_engine_delegates  # Kept with these, it is checkpointed and shut down with them.
+        if ref.database not in delegates:
+            engine = type(root)(
+                config=copy.deepcopy(root.config),
+                opc_home=root.opc_home,
+                project_id=None if self._is_global(ref) else ref.project,
+                active_task_run_registry=root._active_task_run_registry,
+            )
+            self.connect(engine)
+            await engine.initialize()
+            delegates[ref.database] = engine
+        return delegates[ref.database]
+
+    def connect(self, engine: Any) -> None:
+        """Give an engine of this host's own making the ways to reach the owner."""
+        for callback in ("on_progress", "on_runtime_event", "on_escalation"):
+            setattr(engine, callback, getattr(self.engine, callback))
 
 
 def declare_long_lived() -> None:
@@ -45,23 +111,32 @@ def declare_long_lived() -> None:
     registry.add(group)
 
 
-def start_relay(engine: Any, host: Host) -> None:
-    from opc_bridge.relay import Relay  # Needs engine names that are checked only at install.
+async def start_hosting(host: EngineHost) -> None:
+    """A later host takes an earlier one's place, as when a program that imports the adapter starts the Office UI."""
+    await stop_hosting(host.engine)
+    host.engine.shadow_hosting = Hosting(host)
 
-    if not hasattr(engine, "shadow_relay"):
-        engine.shadow_relay = Relay(host)
-        engine.shadow_relay.start()
+
+async def stop_hosting(engine: Any) -> None:
+    if hosting := vars(engine).pop("shadow_hosting", None):
+        await hosting.stop()
 
 
 @group.wrap(f"{ENGINE}.initialize", "Starts the relay.")
 async def start_with_engine(original: Any, engine: Any) -> None:
     await original(engine)
-    if engine._owns_active_task_run_registry:  # Not the engines that it makes for other projects and for org mode.
-        start_relay(engine, EngineHost(engine))
+    # Not the engines that it makes for other projects and for org mode.
+    if engine._owns_active_task_run_registry and not hasattr(engine, "shadow_hosting"):
+        await start_hosting(EngineHost(engine))
 
 
-@group.wrap(f"{ENGINE}.shutdown", "Stops the relay.")
+@stopping.wrap(
+    f"{ENGINE}.shutdown", "Checkpoints resumed runs, so that the next host continues them, and stops the relay."
+)
 async def stop_with_engine(original: Any, engine: Any) -> None:
-    if relay := vars(engine).pop("shadow_relay", None):
-        await relay.stop()
+    if hasattr(engine, "shadow_hosting"):
+        try:
+            await engine.prepare_active_company_runtimes_for_shutdown()
+        finally:
+            await stop_hosting(engine)
     await original(engine)

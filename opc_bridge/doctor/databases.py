@@ -1,0 +1,81 @@
+"""Do the engine and the server share one database, and which results are waiting?"""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from opc_bridge.doctor.findings import Finding, note, ok, problem
+from opc_bridge.engine import database as engine_database
+from shadow_tasks import links
+from shadow_tasks.models import EngineHost, Status, Task
+from shadow_tasks.selectors.engines import engine_is_online
+from shadow_tasks.selectors.triage import count_tasks
+
+MOST_LISTED = 20
+SAME_SETTINGS = "Give the engine and the server the same OPC_HOME, SHADOW_DB_PATH and SHADOW_DATABASE_URL."
+
+
+def describe_database() -> str:
+    if connection.vendor == "sqlite":
+        return str(settings.SHADOW_DB_PATH)
+    return "{NAME} on {HOST}".format(**connection.settings_dict)
+
+
+def check_server() -> Iterator[Finding]:
+    if Path(f"{settings.SHADOW_DB_PATH}.url").exists():
+        yield ok(f"A server has used {describe_database()}. Links lead to {links.public_url()}.")
+    elif connection.vendor == "sqlite":
+        yield problem(f"No server has used {describe_database()}. Start `shadow-serve`. {SAME_SETTINGS}")
+    else:
+        yield note(f"No server on this machine has used {describe_database()}. Links lead to {links.public_url()}.")
+
+
+def check_parks(home: Path, has_database: bool) -> Iterator[Finding]:
+    """Each item that the engine has parked must have its task here."""
+    named = settings.SHADOW_OPC_STORE_PATH
+    paths = [Path(named).expanduser()] if named else engine_database.databases_in(home)
+    if not paths:
+        yield note(f"OpenOPC has not run in {home} yet. If it runs elsewhere, set OPC_HOME.")
+    for path in paths:
+        try:
+            keys = {ref.key for ref, _ in engine_database.parked_turns(path)}
+        except sqlite3.Error as error:
+            source = " (SHADOW_OPC_STORE_PATH)" if named else ""
+            yield problem(f"Cannot read {path}{source} as an OpenOPC database: {error}.")
+            continue
+        known = set(Task.objects.filter(key__in=keys).values_list("key", flat=True)) if has_database else set()
+        if unknown := len(keys - known):
+            yield problem(f"{path}: {unknown} of {len(keys)} parked are not in {describe_database()}. {SAME_SETTINGS}")
+        elif keys:
+            yield ok(f"{path}: {len(keys)} parked, and the engine wrote each to this database.")
+        else:
+            yield ok(f"{path}: nothing is parked.")
+
+
+def check_results(home: Path) -> Iterator[Finding]:
+    hosts = [host for host in EngineHost.objects.filter(home=str(home.resolve())).order_by("id") if host.online]
+    for host in hosts:
+        yield ok(f"An engine is up: {host.label}, process {host.pid} on {host.machine}.")
+    if not hosts:
+        yield note("No engine is up. Answers wait for `opc ui`, `opc chat` or `shadow-manage runengine`.")
+
+    due = Task.objects.filter(engine_due=True).order_by("updated_at")
+    for task in due[:MOST_LISTED]:
+        about = f'The result of "{task.title}" ({links.task_url(task.id)}) is waiting.'
+        if not engine_is_online(task):
+            yield problem(f"{about} No engine is up in {task.engine_home}. Start `shadow-manage runengine` there.")
+        elif task.status == Status.SUBMITTED and task.status_reason:
+            yield problem(f"{about} {task.status_reason}")
+        else:
+            yield note(f"{about} An engine is about to take it, or a short `opc` command is still using its project.")
+    if (waiting := due.count()) > MOST_LISTED:
+        yield note(f"{waiting - MOST_LISTED} more results are waiting. The console lists them.")
+    elif not waiting:
+        yield ok("No result is waiting for an engine.")
+    if in_review := count_tasks(status=Status.IN_REVIEW):
+        yield note(f"Waiting for a second person's approval, before the engine may have them: {in_review}.")
+    if failed := count_tasks(status=Status.FAILED):
+        yield problem(f"Failed by workers, and waiting for staff to retry, assign or cancel them: {failed}.")

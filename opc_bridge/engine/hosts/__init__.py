@@ -1,0 +1,1 @@
+"""The seams for each way of running OpenOPC."""
