@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from django.conf import settings
 from drf_spectacular.utils import extend_schema
@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from shadow_tasks import limits, tokens
 from shadow_tasks.actions import account_links, sessions
+from shadow_tasks.api import refresh_cookie
 from shadow_tasks.api.base import Input, PublicView, Shape, View, client_address
 from shadow_tasks.errors import Forbidden, Invalid
 from shadow_tasks.models import Account, AccountKind
@@ -70,30 +71,44 @@ def session(account: Account, sign_in_id: str, refresh_token: str | None) -> Ses
     return Session(access_token, refresh_token, "bearer", seconds, account_shape(account))
 
 
-class LoginInput(Input):
+def password_field(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=limits.PASSWORD_CHARACTERS, trim_whitespace=False, **options)
+
+
+class Credentials(Input):
     username = serializers.CharField(max_length=150)
-    password = serializers.CharField(max_length=limits.PASSWORD_CHARACTERS, trim_whitespace=False)
+    password = password_field()
+
+
+class LoginInput(Credentials):
+    cookie = serializers.BooleanField(default=False, help_text="Put the refresh token in an HttpOnly cookie instead.")
 
 
 class Login(PublicView):
     @extend_schema(request=LoginInput, responses=Session)
     def post(self, request: Request) -> Response:
         """Exchange a username and password for tokens."""
-        sign_in = sessions.sign_in(**LoginInput.read(request.data), address=client_address(request))
+        given = LoginInput.read(request.data)
+        if in_cookie := given.pop("cookie"):
+            refresh_cookie.require_json(request)
+        sign_in = sessions.sign_in(**given, address=client_address(request))
         refresh_token = tokens.sign("refresh", sign_in.account_id, sign_in.id, sign_in.expires_at.timestamp())
-        return Response(session(sign_in.account, sign_in.id, refresh_token))
+        response = Response(session(sign_in.account, sign_in.id, None if in_cookie else refresh_token))
+        if in_cookie:
+            refresh_cookie.write(request, response, refresh_token, sign_in.expires_at)
+        return response
 
 
 class RefreshInput(Input):
-    refresh_token = serializers.CharField(max_length=2000)
+    refresh_token = serializers.CharField(max_length=2000, required=False, help_text="Leave out to use the cookie.")
 
 
 class Refresh(PublicView):
     @extend_schema(request=RefreshInput, responses=Session)
     def post(self, request: Request) -> Response:
         """Get a new access token. The refresh token stays the same, so two clients may refresh at once."""
-        refresh_token = RefreshInput.read(request.data)["refresh_token"]
-        bearer = tokens.authenticate(refresh_token, "refresh")
+        refresh_token = RefreshInput.read(request.data).get("refresh_token")
+        bearer = tokens.authenticate(refresh_token or refresh_cookie.read(request), "refresh")
         return Response(session(bearer.account, str(bearer.sign_in_id), refresh_token))
 
 
@@ -105,7 +120,9 @@ class Logout(View):
         if sign_in_id is None:
             raise Invalid("An API token has no sign-in to end. An administrator can revoke it.")
         sessions.sign_out(actor=self.account, sign_in_id=sign_in_id)
-        return Response(status=204)
+        response = Response(status=204)
+        refresh_cookie.remove(request, response)
+        return response
 
 
 class Me(View):
@@ -115,7 +132,7 @@ class Me(View):
         return Response(account_shape(self.account))
 
 
-class RegisterInput(LoginInput):
+class RegisterInput(Credentials):
     invitation = serializers.CharField(max_length=200, default="", help_text="The token in the invitation's link.")
     display_name = serializers.CharField(max_length=150, allow_blank=True, default="")
     email = serializers.EmailField(allow_blank=True, default="")

@@ -1,4 +1,4 @@
-"""Reading one task."""
+"""Reading one task, and its thread."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shadow_tasks import access
+from shadow_tasks.actions.messages import post_message
 from shadow_tasks.api import shapes
-from shadow_tasks.api.base import Shape, View
+from shadow_tasks.api.base import LongText, Shape, StrictInput, View
 from shadow_tasks.audit import Action
 from shadow_tasks.selectors.timeline import timeline
 
@@ -55,3 +56,15 @@ class TaskAudit(View):
                 for entry, actor, note in timeline(access.get_task(self.account, task_id))
             ]
         )
+
+
+class MessageInput(StrictInput):
+    text = LongText()
+
+
+class TaskMessages(View):
+    @extend_schema(request=MessageInput)
+    def post(self, request: Request, task_id: str) -> Response:
+        """Add to a task's thread. The message appears in its audit trail, as the note of a `message` entry."""
+        post_message(actor=self.account, task_id=task_id, **MessageInput.read(request.data))
+        return Response(status=204)
