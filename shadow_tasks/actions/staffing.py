@@ -1,5 +1,6 @@
 """Administrators changing who may do what. Whoever loses a right also loses the work that they held by it."""
 
+import orjson
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from shadow_tasks.actions.triaging import free
 from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict
-from shadow_tasks.models import Account, AccountLink, Grant, Status, Task
+from shadow_tasks.models import Account, AccountLink, ApiToken, AuditEntry, Grant, Status, Task
 from shadow_tasks.transitions import CLAIMABLE
 
 
@@ -44,8 +45,7 @@ def change_rights(*, actor: Account, account_id: str, staff: bool, admin: bool, 
             can_create_tasks=can_create_tasks,
         )
         if "is_superuser" in changed and not admin:
-            # A reset link that they made for another administrator would be a way back in.
-            _revoke_links(actor, AccountLink.objects.filter(created_by=account))
+            _revoke_ways_back(actor, account)
             _free_work_out_of_reach(actor, account, "Its holder is no longer an administrator.")
 
 
@@ -87,7 +87,9 @@ def shut_out(actor: Account | None, account: Account) -> None:
             session.delete()
     for token in account.api_tokens.filter(revoked_at=None):
         sessions.revoke_api_token(actor=actor, token=token)
-    _revoke_links(actor, AccountLink.objects.filter(account=account) | AccountLink.objects.filter(created_by=account))
+    _revoke_links(actor, account.links.all())
+    if account.is_superuser:
+        _revoke_ways_back(actor, account)
     _free_work_out_of_reach(actor, account, "Its holder was deactivated.")
 
 
@@ -121,6 +123,15 @@ def _keep_an_administrator(leaving: Account) -> None:
     others = Account.objects.filter(is_superuser=True, is_active=True).exclude(id=leaving.id)
     if not any(other.has_usable_password() for other in others):
         raise Conflict(f"{leaving} is the last administrator who can sign in. Appoint another first.", "last_admin")
+
+
+def _revoke_ways_back(actor: Account | None, former_admin: Account) -> None:
+    """They saw each link and token that they issued. Workers' tokens stay, so that the company keeps running."""
+    _revoke_links(actor, AccountLink.objects.filter(created_by=former_admin))
+    issued = AuditEntry.objects.filter(task_id="", action=Action.TOKEN_ISSUED, actor_id=former_admin.id)
+    ids = [orjson.loads(details)["token"] for details in issued.values_list("details", flat=True)]
+    for token in ApiToken.objects.filter(id__in=ids, account__is_staff=True).exclude(account=former_admin):
+        sessions.revoke_api_token(actor=actor, token=token)
 
 
 def _revoke_links(actor: Account | None, links: QuerySet[AccountLink]) -> int:

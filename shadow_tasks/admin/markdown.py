@@ -10,6 +10,8 @@ from markdown_it.token import Token
 
 # Longer text is shown whole but unformatted, so that the page still opens quickly.
 MOST_FORMATTED = 100_000
+# Each one that never closes costs the parser a search for its link.
+MOST_BRACKETS = 2_000
 
 
 class _Markdown(MarkdownIt):
@@ -44,7 +46,7 @@ def _letters(text: str) -> int:
 
 
 def render(text: str) -> SafeString:
-    if len(text) <= MOST_FORMATTED:
+    if len(text) <= MOST_FORMATTED and text.count("[") <= MOST_BRACKETS:
         env: dict[str, Any] = {}
         tokens = _markdown.parse(text, env)
         # The parser drops a row's surplus cells, and whatever is nested too deeply.

@@ -125,9 +125,10 @@ def test_deactivating_every_account_at_once_leaves_an_administrator(as_admin, ad
     assert Account.objects.filter(is_superuser=True, is_active=True).count() == 1
 
 
-def test_a_demoted_administrator_keeps_no_way_back(as_admin, administrator, task):
+def test_a_demoted_administrator_keeps_no_way_back(as_admin, administrator, machine, task):
     deputy = cast.account("deputy", admin=True)
     reset = account_links.issue_reset(deputy, administrator)
+    admins, workers = (sessions.issue_api_token(actor=deputy, account=one) for one in (administrator, machine))
     claims.claim(actor=deputy, task_id=task.id)
     console = Console(deputy)
 
@@ -135,6 +136,9 @@ def test_a_demoted_administrator_keeps_no_way_back(as_admin, administrator, task
 
     with pytest.raises(Forbidden):
         passwords.reset_password(token=reset, password="a brand new password")
+    with pytest.raises(NotSignedIn):
+        tokens.authenticate(admins)
+    assert tokens.authenticate(workers).account == machine
     assert not deputy.tasks.exists()
     assert console.get("/admin/").status_code == 200
     assert console.do("change_rights", deputy, level="admin").status_code == 403
