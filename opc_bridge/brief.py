@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 
 from opc_bridge.work_items import WorkItem
 
@@ -40,11 +42,14 @@ class TaskBriefBuilder:
             queue += parent.inputs
             manager = parent
         found: dict[str, WorkItem] = {}
-        for item_id in queue:  # Grows as it is read, so nearer work is found first.
+        for item_id in queue:  # Grows as it is read.
             if item_id not in found and (ancestor := await self._find_item(item_id)) and not ancestor.deleted:
                 found[item_id] = ancestor
                 queue += ancestor.depends_on
-        return list(reversed(found.values()))
+        in_order = list(reversed(found))
+        with suppress(CycleError):
+            in_order = list(TopologicalSorter({one: found[one].depends_on for one in in_order}).static_order())
+        return [found[item_id] for item_id in in_order if item_id in found]
 
 
 def _bullets(lines: Iterable[str]) -> str:

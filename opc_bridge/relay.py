@@ -6,6 +6,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -31,13 +32,13 @@ class Host(Protocol):
 
     opc_home: Path
 
-    def may_resume(self, ref: EngineRef) -> bool:
-        """Asked often, before anything is done to the item's run. False leaves the run to another process."""
+    def reserve(self, ref: EngineRef) -> ExitStack | None:
+        """Keep the item's run for this process until the result is closed. Re-entrant. None if another has it."""
 
-    async def engine_for(self, project: str) -> Any: ...
+    async def engine_for(self, ref: EngineRef) -> Any: ...
 
-    async def send(self, ref: EngineRef, message: Message) -> str:
-        """Give the message to the item's session. This lasts until the run next stops, and returns its reply."""
+    async def send(self, ref: EngineRef, message: Message) -> None:
+        """Give the message to the item's session. This lasts until the run next stops."""
 
 
 @dataclass
@@ -66,6 +67,10 @@ class Relay:
 
     def start(self) -> None:
         self._loops = [asyncio.create_task(self._run()), asyncio.create_task(self._watcher.run())]
+
+    def look_again(self) -> None:
+        """Look for runs that were cut off, as at the start. For when another host has gone."""
+        self._watcher.start_over()
 
     async def stop(self) -> None:
         """Runs that are cut off here are continued by the next relay."""
@@ -99,9 +104,10 @@ class Relay:
                 by_run[_session(one.ref)].append(one)
         for session, due in by_run.items():
             starting = session in self._sending and due[0].ref.run_id not in live_runs
-            if not starting and self._host.may_resume(due[0].ref):
+            if not starting and (reserved := self._host.reserve(due[0].ref)):
                 try:
-                    await self._advance(due)
+                    with reserved:
+                        await self._advance(due)
                 except Exception as error:
                     logger.exception("OpenOPC Shadow could not resume a run")
                     self._count_attempt(due)
@@ -118,7 +124,7 @@ class Relay:
         if not waiting and not cut_off:
             return
 
-        repository = OpcResumeRepository(await self._host.engine_for(ref.project))
+        repository = OpcResumeRepository(await self._host.engine_for(ref))
         halt = await repository.halt(ref)
         if halt and halt.lifted_by:
             self._count_attempt(waiting + cut_off)
@@ -155,8 +161,9 @@ class Relay:
             finally:
                 del self._sending[_session(ref)]
 
-        if _session(ref) not in self._sending:
-            self._sending[_session(ref)] = asyncio.create_task(send())
+        if _session(ref) not in self._sending and (reserved := self._host.reserve(ref)):
+            sending = self._sending[_session(ref)] = asyncio.create_task(send())
+            sending.add_done_callback(lambda _: reserved.close())
 
 
 async def _explain(waiting: list[Waiting], reason: str) -> None:
@@ -175,4 +182,4 @@ def _id(waiting: Waiting) -> tuple[str, str]:
 
 
 def _session(ref: EngineRef) -> tuple[str, str]:
-    return ref.project, ref.session
+    return ref.database, ref.session

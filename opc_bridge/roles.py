@@ -48,9 +48,12 @@ def find_shadow_roles(agent_by_role: Mapping[str, str | None], opc_home: Path | 
 def _named_in(path: Path) -> list[str]:
     if not path.exists():
         return []
+    content = path.read_bytes()
     try:
-        document = yaml.safe_load(path.read_bytes())
+        document = yaml.safe_load(content)
     except yaml.YAMLError as error:
+        if AGENT_NAME.encode() not in content.lower():
+            return []
         # Carrying on would let an AI do the work of whichever roles the file was meant to name.
         raise ValueError(f"{path} may name shadow roles, but is not valid YAML: {error}") from error
     roles = document.get("roles") if isinstance(document, dict) else None

@@ -30,14 +30,17 @@ class Watcher:
         self._last_event: object = None
         self._mailboxes: dict[Mailbox, list[str]] = {}
         self._swept: dict[Path, object] = {}
+        self._next_sweep = 0.0
+
+    def start_over(self) -> None:
+        self._swept, self._next_sweep = {}, 0.0
 
     async def run(self) -> None:
-        next_sweep = 0.0
         while True:
             try:
                 if desk.ledger_exists():
-                    if time.monotonic() >= next_sweep:
-                        next_sweep = time.monotonic() + SWEEP_SECONDS
+                    if time.monotonic() >= self._next_sweep:
+                        self._next_sweep = time.monotonic() + SWEEP_SECONDS
                         await self._sweep()
                     await desk.call(self._forward_mail)
             except Exception as error:

@@ -13,6 +13,8 @@ from opc_bridge.engine.runs import shadow_roles
 from opc_bridge.engine.seams import data_files, dispatch, records, routing, stand_ins
 from opc_bridge.roles import is_shadow_agent
 
+GROUPS = (routing.group, dispatch.group, stand_ins.group, records.group, data_files.group)
+
 # Public methods only, so that this group still installs on an engine that lacks the others.
 startup = SeamGroup("Start safely")
 
@@ -20,7 +22,7 @@ startup = SeamGroup("Start safely")
 def install() -> None:
     """From here on, shadow roles park. Repeating it changes nothing. Resuming also needs `host.declare_long_lived`."""
     registry.add(startup)
-    registry.add(routing.group, dispatch.group, stand_ins.group, records.group, data_files.group)
+    registry.add(*GROUPS)
 
 
 @startup.wrap("opc.engine:OPCEngine.initialize", "Refuses shadow roles on an engine that lacks a seam.")

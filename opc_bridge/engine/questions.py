@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from contextlib import suppress
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,6 +13,9 @@ from opc_bridge.engine import items
 from opc_bridge.engine.runs import live_runs
 from opc_bridge.engine.tasks import TASK_MODE_TURN
 from opc_bridge.work_items import EngineRef, Question, WorkItem
+
+# Code fences, and the line that the engine adds to every native reply.
+_NOT_A_REASON = re.compile(r"```(json)?|^Verification: not required.*", re.MULTILINE)
 
 
 async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_message: str) -> Question:
@@ -85,9 +88,13 @@ def reasons_for_rejection(feedback: str, review_text: str) -> str:
     if len(feedback.split()) > 1 or not review_text:
         return feedback
     start = review_text.find("{")
-    with suppress(ValueError, KeyError, TypeError):
-        verdict, _ = json.JSONDecoder().raw_decode(review_text, start)
-        points = [*verdict.get("blocking_issues", []), *verdict.get("followups", [])]
-        prose = review_text[:start].rstrip().removesuffix("```json").removesuffix("```")
-        return "\n".join([prose, verdict["summary"], *(f"- {point}" for point in points)]).strip()
-    return review_text
+    try:
+        verdict, end = json.JSONDecoder().raw_decode(review_text, max(start, 0))
+        fields = {name: value for name, value in verdict.items() if value and value != feedback}
+    except (ValueError, AttributeError):
+        return review_text
+    lines = [review_text[:start], str(fields.pop("summary", ""))]
+    for name, value in fields.items():
+        lines += [f"- {point}" for point in value] if isinstance(value, list) else [f"{name}: {value}"]
+    lines.append(review_text[end:])
+    return "\n".join(filter(None, (_NOT_A_REASON.sub("", line).strip() for line in lines))) or feedback

@@ -13,6 +13,7 @@ from opc_bridge.work_items import EngineRef, item_key
 REF = "shadow_ref"
 PARKED_TURN = "shadow_parked_turn"  # Empty while the task is not parked.
 TAKEN_KEY = "shadow_taken_key"  # Task mode's receipt, saved with the result.
+URL = "shadow_url"
 AWAITED_TASK = "shadow_reviews_task"
 
 STOPPED = "company_runtime_suspended"

@@ -14,7 +14,7 @@ from opc_bridge.engine.handover import as_text, hand_over
 from opc_bridge.engine.mail import mailbox_of
 from opc_bridge.engine.questions import question_for
 from opc_bridge.engine.runs import live_runs, parks_to_repeat
-from opc_bridge.engine.tasks import AWAITED_TASK, PARKED_TURN, REF, TAKEN_KEY, TASK_MODE_TURN, ref_for
+from opc_bridge.engine.tasks import AWAITED_TASK, PARKED_TURN, REF, TAKEN_KEY, TASK_MODE_TURN, URL, ref_for
 from opc_bridge.work_items import BRIDGE_VOICE, EngineRef, Question, Waiting
 
 logger = logging.getLogger(__name__)
@@ -66,6 +66,7 @@ async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any, 
     question = await question_for(engine, task, ref, item, owner_message)
     parked = await desk.park(question)
     parks_to_repeat.pop(ref.key, None)
+    task.metadata[URL] = parked.url
     if owner_message:
         mail = {"task_id": parked.task_id, "message_id": uuid.uuid4().hex, "text": f"From the owner: {owner_message}"}
         await desk.call(lambda ledger: ledger.post_mail(**mail))

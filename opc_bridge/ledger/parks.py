@@ -9,6 +9,7 @@ from opc_bridge.ledger.tracking import confirm_taken
 from opc_bridge.work_items import Question, WorkItem, item_key
 from shadow_tasks import links
 from shadow_tasks.actions.parking import Ancestor, WorkRequest, park
+from shadow_tasks.audit import erased
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Ending, Status, Task
@@ -77,17 +78,14 @@ def _request(question: Question) -> WorkRequest:
 def _ancestor(question: Question, item: WorkItem) -> Ancestor:
     title = item.title + _UNFINISHED.get(item.phase, " (not finished)")
     direct = item.id in (*question.item.depends_on, question.item.review_of)
-    if item.is_shadow and (submission_id := _submission_behind(item, question.ref.database)):
-        return Ancestor(title, item.role, submission_id=submission_id, direct=direct)
+    if item.is_shadow and (task := rows.one(Task, key=item_key(question.ref.database, item.id))):
+        turn = current_round(task).turn
+        submission = None if task.status == Status.CANCELLED else latest_submission(task)
+        if submission and turn in (item.taken_turn, erased.TURN):
+            return Ancestor(title, item.role, submission_id=submission.id, direct=direct)
+        if turn == erased.TURN:  # The engine's copy must not bring the text back.
+            return Ancestor(title, item.role, erased.TEXT, direct=direct)
     text = item.output
     if item.handoff_report not in ("", item.output):
         text += f"\n\nHand-off report:\n{item.handoff_report}"
     return Ancestor(title, item.role, text, direct=direct, pending_files={"item_id": item.id})
-
-
-def _submission_behind(item: WorkItem, database: str) -> str | None:
-    task = rows.one(Task, key=item_key(database, item.id))
-    if task is None or task.status == Status.CANCELLED or current_round(task).turn != item.taken_turn:
-        return None
-    submission = latest_submission(task)
-    return submission.id if submission else None

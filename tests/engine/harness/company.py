@@ -79,7 +79,7 @@ class Company(Install):
         assert self.engine.wait(PATIENCE) == 0, self.engine_log()[-3000:]
 
     def engine_log(self):
-        return (self.folder / "engine.log").read_text(errors="replace")
+        return "".join(log.read_text(errors="replace") for log in sorted(self.folder.glob("*.log"), reverse=True))
 
     def events(self, name):
         path = self.folder / "events.jsonl"
@@ -117,6 +117,8 @@ class Company(Install):
 
     def engine_sql(self, query, *params):
         path = self.home / "projects" / self.project / "tasks.db"
+        if not path.exists():
+            return []
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=30)) as database:
             database.row_factory = sqlite3.Row
             return [dict(row) for row in database.execute(query, params)]

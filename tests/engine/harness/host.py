@@ -7,10 +7,10 @@ import argparse
 import asyncio
 import json
 import os
-import runpy
 import sys
 import time
 import traceback
+from pathlib import Path
 
 
 def record(event, **details):
@@ -19,8 +19,9 @@ def record(event, **details):
 
 
 class Host:
-    def __init__(self, engine):
+    def __init__(self, engine, prelude):
         self.engine = engine
+        self.prelude = prelude
         self.turns = set()
 
     async def say(self, text, **options):
@@ -37,6 +38,25 @@ class Host:
         task = await self.engine.store.get_task(task_id)
         return await self.engine.tool_registry.invoke(name, arguments, task=task)
 
+    async def cancel(self, item_id, reason):
+        from opc.layer2_organization.work_item_transition import transition_work_item
+
+        await transition_work_item(
+            self.engine.store, item_id, target_phase="cancelled", reason=reason, blocked_reason=reason
+        )
+
+    async def meeting(self, participants):
+        from opc.core.models import MeetingRoom
+
+        room = MeetingRoom(
+            topic="May we ship?", participants=participants, decision_owner=participants[0], max_rounds=1
+        )
+        return (await self.engine.communication.run_meeting(room)).transcript
+
+    async def call(self, function, **options):
+        """Run `function(engine, **options)` from the prelude."""
+        return await self.prelude[function](self.engine, **options)
+
     async def cpu_seconds(self):
         return time.process_time()
 
@@ -48,8 +68,9 @@ class Host:
 
 
 async def main(options):
+    prelude = {}
     if options.prelude:
-        runpy.run_path(options.prelude)
+        exec(Path(options.prelude).read_text(), prelude)
     if options.bridge:
         from opc.layer3_agent.adapters.registry import ADAPTER_CLASSES
 
@@ -77,7 +98,7 @@ async def main(options):
     )
     await engine.initialize()
     record("ready", pid=os.getpid(), url=url)
-    host, commands = Host(engine), set()
+    host, commands = Host(engine, prelude), set()
     while line := await asyncio.to_thread(sys.stdin.readline):
         commands.add(asyncio.create_task(host.obey(json.loads(line))))
     await engine.shutdown()

@@ -67,7 +67,7 @@ class ScriptedLLM:
             return json.dumps({"selected_agent": "native", "reasoning": "scripted"})
         request_text = [_text(message) for message in request["messages"] if message["role"] == "user"][-1]
         call = Call(
-            role=_last(r"ROLE<(\w+)>", texts[0], prompt) or "assistant",
+            role=_last(r"## Current Role\n(\w+)", prompt) or _last(r"ROLE<(\w+)>", texts[0], prompt) or "assistant",
             action=_last(r"Required action: (\w+)", prompt) or "task",
             item=_last(r"ITEM<(\w+)>", request_text, prompt),
             prompt=prompt,

@@ -1,0 +1,70 @@
+"""A prelude for the engine's process, with which the benchmarks time the bridge and fill the engine with work."""
+
+import asyncio
+import copy
+import time
+import uuid
+
+from opc.core.models import Phase, TaskStatus
+from opc.engine import OPCEngine
+
+import opc_bridge.adapter  # noqa: F401  The timers go outside the seams.
+from opc_bridge.engine.tasks import REF
+
+parks = []  # (title, milliseconds) for each turn that ended parked.
+moments = {"released": {}, "handed over": {}}  # Wall-clock times, by the item's title.
+run_task_once, release = OPCEngine._run_task_once, OPCEngine._release_work_item_human_wait
+
+
+async def timed_turn(engine, task):
+    started = time.perf_counter()
+    result = await run_task_once(engine, task)
+    if result.status == TaskStatus.AWAITING_HUMAN:
+        parks.append((task.title, (time.perf_counter() - started) * 1000))
+    else:
+        moments["handed over"].setdefault(task.title, time.time())
+    return result
+
+
+async def timed_release(engine, task, **options):
+    released = await release(engine, task, **options)
+    moments["released"].setdefault(task.title, time.time())
+    return released
+
+
+OPCEngine._run_task_once, OPCEngine._release_work_item_human_wait = timed_turn, timed_release
+
+
+async def readings(engine):
+    return {"parks": parks, **moments}
+
+
+async def park_copies(engine, item_id, count, at_once=1, pause=0.0):
+    """Park copies of a real item, each in a session of its own. Returns each park's milliseconds."""
+    store = engine.store
+    item, task = await store.get_delegation_work_item(item_id), await store.get_runtime_task_for_work_item(item_id)
+    copies = [await _copy(store, item, task) for _ in range(count)]
+    times = []
+
+    async def park(task, started):
+        result = await run_task_once(engine, task)
+        assert "/tasks/" in result.content, result.content
+        times.append((time.perf_counter() - started) * 1000)
+
+    for first in range(0, count, at_once):
+        await asyncio.sleep(pause)
+        started = time.perf_counter()
+        await asyncio.gather(*(park(task, started) for task in copies[first : first + at_once]))
+    for task in copies:
+        await store.save_task(task)
+    return times
+
+
+async def _copy(store, item, task):
+    item, task = copy.deepcopy(item), copy.deepcopy(task)
+    item.work_item_id = item.projection_id = task.linked_work_item_id = str(uuid.uuid4())
+    item.run_id = task.metadata["delegation_run_id"] = task.session_id = task.parent_session_id = str(uuid.uuid4())
+    item.phase, task.status, task.id = Phase.AWAITING_HUMAN, TaskStatus.AWAITING_HUMAN, str(uuid.uuid4())
+    del task.metadata[REF]
+    await store.save_delegation_work_item(item)
+    return task
