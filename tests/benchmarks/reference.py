@@ -1,10 +1,12 @@
 """Runs openopc-shadow-adapter 1.0.0 on loopback, from the interpreter that REFERENCE_PYTHON names."""
 
+import json
 import os
 import random
 import socket
 import sqlite3
 import sys
+import tempfile
 import uuid
 from contextlib import closing, suppress
 from datetime import datetime, timedelta, timezone
@@ -81,3 +83,36 @@ class Reference(Install):
                 row[0]
                 for row in database.execute("SELECT id FROM shadow_tasks WHERE status = 'pending' LIMIT ?", [count])
             ]
+
+
+# The engine parks through start_process, and waits for the process that it returns.
+PARKING = """
+import asyncio, json, os, sys, time, types, uuid
+from shadow_adapter import ShadowModeAdapter
+
+async def main(count, at_once, brief):
+    adapter = ShadowModeAdapter()
+
+    async def park():
+        task = types.SimpleNamespace(
+            id=str(uuid.uuid4()), session_id="s", project_id="default", title="Sign off", description=brief,
+            assigned_to="legal", priority=5, metadata={}, linked_work_item_id=str(uuid.uuid4()),
+        )
+        start = time.perf_counter()
+        process = await adapter.start_process([], ".", task=task)
+        assert b"parked for human" in (await process.communicate())[0]
+        return (time.perf_counter() - start) * 1000
+
+    await park()
+    times = [one for _ in range(count // at_once) for one in await asyncio.gather(*(park() for _ in range(at_once)))]
+    print(json.dumps(times), flush=True)
+    os._exit(0)
+
+asyncio.run(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]))
+"""
+
+
+def reference_parks(count, at_once=1):
+    """The milliseconds that each park took."""
+    with tempfile.TemporaryDirectory() as folder, Reference(folder) as site:
+        return json.loads(site.run(reference_python(), "-c", PARKING, str(count), str(at_once), BRIEF).stdout)
