@@ -138,8 +138,10 @@ class HandlerAuthor:
                 await asyncio.wait([result])
             finally:
                 result.cancel()
-            if result.cancelled():
-                raise HandlerCrashed("The handler was cancelled.")
+            if result.cancelled() or isinstance(result.exception(), KeyboardInterrupt):
+                # The program is probably closing its loop. If so the task is about to be released, which is no attempt.
+                await asyncio.sleep(BLOCKED_AFTER_SECONDS)
+                raise HandlerCrashed("The handler was interrupted.")
             return result.result()
 
         first = asyncio.ensure_future(run_on(self._callers_loop, run_if_first()))
