@@ -1,0 +1,156 @@
+/** Finished work as others read it: who made it, whether they are a person, and the hash of what they sent. */
+import { Bot, ChevronRight, Code, Sparkles, User } from "lucide-react";
+import { useState } from "react";
+import { IconButton } from "@/components/Button";
+import { Markdown } from "@/components/Markdown";
+import { Ago } from "@/components/Time";
+import type { Ancestor, Artifact, Submission } from "@/lib/api/types";
+import { roleName } from "@/lib/format";
+import { useWords } from "@/lib/i18n";
+import { FileList } from "./files/FileList";
+import { Hash } from "./files/Hash";
+
+const AUTHOR_ICONS = { person: User, machine: Bot, ai: Sparkles };
+const OUTCOME_TONES = { deliver: "", delegate: "info", approve: "good", reject: "bad", decline: "bad" };
+
+function AuthorKind({ kind, model }: { kind: Ancestor["author_kind"]; model?: string | null }) {
+  const Icon = AUTHOR_ICONS[kind];
+  return (
+    <span className="badge">
+      <Icon />
+      {useWords().authorKind[kind]}
+      {model && ` · ${model}`}
+    </span>
+  );
+}
+
+function Output({ text, hash, files }: { text: string; hash: string; files: Artifact[] }) {
+  const t = useWords();
+  const [plain, setPlain] = useState(false);
+  return (
+    <>
+      {text && (
+        <div className="card-body">
+          <Markdown text={text} plain={plain} />
+          <div className="output-tools">
+            <Hash value={hash} />
+            <IconButton label={t.task.plainText} icon={Code} aria-pressed={plain} onClick={() => setPlain(!plain)} />
+          </div>
+        </div>
+      )}
+      <FileList files={files} />
+    </>
+  );
+}
+
+export function revealAncestor(position: number) {
+  const card = document.getElementById(`ancestor-${position}`);
+  for (const part of [card, card?.parentElement?.closest("details")]) part?.setAttribute("open", "");
+  card?.querySelector("summary")?.focus({ preventScroll: true });
+  card?.scrollIntoView();
+}
+
+export function AncestorCard({ ancestor, position }: { ancestor: Ancestor; position: number }) {
+  const t = useWords();
+  const role = roleName(ancestor.role);
+  return (
+    <details className="card" id={`ancestor-${position}`} open={ancestor.direct}>
+      <summary className="card-head">
+        <ChevronRight className="chevron" />
+        <strong className="grow">{ancestor.title}</strong>
+        <span className="byline">
+          <span className="muted">{ancestor.author_kind === "ai" ? role : `${ancestor.author}, ${role}`}</span>
+          <AuthorKind kind={ancestor.author_kind} />
+        </span>
+      </summary>
+      <Output text={ancestor.deliverable_text} hash={ancestor.text_sha256} files={ancestor.artifacts} />
+      {ancestor.files_pending && <p className="card-body muted">{t.task.copying}</p>}
+    </details>
+  );
+}
+
+type SubmissionProps = { submission: Submission; feedback?: string; label?: string };
+
+export function SubmissionCard({ submission, feedback, label }: SubmissionProps) {
+  const t = useWords();
+  const { outcome, review } = submission;
+  return (
+    <article className="card">
+      <header className="card-head">
+        {label && <strong className="grow">{label}</strong>}
+        <span className={label ? "byline" : "byline grow"}>
+          {label ? <span className="muted">{submission.author}</span> : <strong>{submission.author}</strong>}
+          <AuthorKind kind={submission.author_kind} model={submission.model} />
+        </span>
+        {outcome !== "deliver" && <span className={`badge tone-${OUTCOME_TONES[outcome]}`}>{t.outcome[outcome]}</span>}
+        {submission.late && <span className="badge tone-warning">{t.task.late}</span>}
+        {!label && (
+          <span className="muted">
+            {t.task.round(submission.round)} · <Ago moment={submission.created_at} />
+          </span>
+        )}
+      </header>
+      <Assignments assignments={submission.delegations} />
+      <Output text={submission.text} hash={submission.text_sha256} files={submission.artifacts} />
+      {review?.approved && <Verdict tone="good" title={t.task.approvedBy(review.reviewer)} text={review.comment} />}
+      {feedback && <Verdict tone="warning" title={t.task.sentBack} text={feedback} />}
+    </article>
+  );
+}
+
+function Verdict({ tone, title, text }: { tone: string; title: string; text: string }) {
+  return (
+    <footer className="card-body verdict">
+      <span className={`badge tone-${tone}`}>{title}</span>
+      {text && <Markdown text={text} />}
+    </footer>
+  );
+}
+
+function Assignments({ assignments }: { assignments: Submission["delegations"] }) {
+  const t = useWords();
+  return assignments.map((one, position) => {
+    const lists = [
+      [t.delegate.deliverables, one.deliverables],
+      [t.delegate.criteria, one.acceptance_criteria],
+      [t.delegate.after, one.after.map((earlier) => assignments[earlier]?.title)],
+    ] as const;
+    return (
+      // biome-ignore lint/suspicious/noArrayIndexKey: a submission never changes.
+      <div key={position} className="card-body verdict">
+        <p>
+          <strong>{one.title}</strong> <span className="badge">{roleName(one.role)}</span>
+        </p>
+        <Markdown text={one.brief} />
+        {lists
+          .filter(([, items]) => items.length > 0)
+          .map(([name, items]) => (
+            <p key={name}>
+              <span className="muted">{name}:</span> {items.join("; ")}
+            </p>
+          ))}
+      </div>
+    );
+  });
+}
+
+export function Rework({ feedback, earlier }: { feedback: string; earlier?: Submission }) {
+  const t = useWords();
+  return (
+    <div className="rework">
+      <article className="card">
+        <header className="card-head tone-warning">
+          <strong>
+            {earlier?.review?.approved === false
+              ? t.task.feedbackFrom(earlier.review.reviewer)
+              : t.task.companyFeedback}
+          </strong>
+        </header>
+        <div className="card-body">
+          <Markdown text={feedback} />
+        </div>
+      </article>
+      {earlier && <SubmissionCard submission={earlier} label={t.task.earlier} />}
+    </div>
+  );
+}

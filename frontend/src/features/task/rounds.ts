@@ -1,0 +1,21 @@
+import type { Submission, Workspace } from "@/lib/api/types";
+
+/** Sorts a task's submissions into the places where the page shows them. */
+export function placeSubmissions({ task, submissions }: Pick<Workspace, "task" | "submissions">) {
+  const counted = submissions.filter((one) => !one.late);
+  const current = counted.find((one) => one.round === task.round);
+  const sentBack = task.feedback ? counted.findLast((one) => one.round < task.round) : undefined;
+  const past = submissions.filter((one) => one !== current && one !== sentBack).reverse();
+  return { current, sentBack, past };
+}
+
+/** The words with which a submission was sent back, by a reviewer here or by a manager in the company. */
+export function feedbackOn(submission: Submission, rounds: Workspace["rounds"]): string {
+  return submission.late ? "" : (rounds.find((round) => round.number === submission.round + 1)?.feedback ?? "");
+}
+
+/** Rework starts from the work that was sent back. A reason for declining is not work. */
+export function startingPoint(workspace: Pick<Workspace, "task" | "submissions">): Submission | undefined {
+  const { sentBack } = placeSubmissions(workspace);
+  return sentBack?.outcome === "decline" ? undefined : sentBack;
+}
