@@ -69,7 +69,7 @@ def test_triage(install, new_page, inspect):
     press(page, "Set due date")
     page.get_by_label("Due (Asia/Shanghai)").fill("2100-03-01T09:00")
     press(page, "Set due date")
-    assert install.sql("SELECT deadline FROM shadow_tasks_task WHERE title LIKE '%Q1%'") == [("2100-03-01 01:00:00",)]
+    expect(page.locator("time[datetime='2100-03-01T01:00:00+00:00']")).to_be_visible()
 
     follow(page, "Triage")
     follow(page, "审核品牌手册")
