@@ -20,6 +20,8 @@ from shadow_tasks.transitions import CLAIMABLE, move, words
 
 # For a machine that claims by id, which may be a plain script that sends no heartbeats.
 SCRIPT_LEASE = timedelta(minutes=15)
+# What a server may still need, after it has extended the leases, before it answers heartbeats.
+TIME_TO_START = timedelta(seconds=15)
 
 
 def claim(*, actor: Account, task_id: str) -> Task:
@@ -189,6 +191,6 @@ def expire_leases() -> None:
 
 def extend_leases() -> None:
     """For a server that is starting: no worker could renew its lease while the server was down."""
-    end = timezone.now() + worker_lease()
+    end = timezone.now() + TIME_TO_START + worker_lease()
     with writing():
         Task.objects.filter(lease_expires_at__lt=end).update(lease_expires_at=end)

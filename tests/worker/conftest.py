@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from django.db import connection
 
 from shadow_tasks.actions.sessions import issue_api_token
 from shadow_tasks.realtime import feed, waiting_room
@@ -75,8 +76,20 @@ class Site:
         wait_for(lambda: len(self.room._waiting) == count and not self.room._looking, every=0.01)
 
 
+@pytest.fixture(scope="session")
+def server_connections(django_db_setup, django_db_blocker):
+    """The server's threads keep their connections, and PostgreSQL will not drop a database that has any."""
+    yield
+    if connection.vendor == "postgresql":
+        with django_db_blocker.unblock(), connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
+
+
 @pytest.fixture
-def site(committed_db, monkeypatch):
+def site(server_connections, committed_db, monkeypatch):
     monkeypatch.setattr(waiting_room, "TICK_SECONDS", 0.05)
     site = Site()
     yield site

@@ -2,10 +2,10 @@
 
 import signal
 import sys
-import time
 
 import pytest
 
+from tests.support import services
 from tests.support.install import PASSWORD, ROOT, Install, wait_for
 from tests.worker.fake_provider import MODEL, Says
 from tests.worker.processes import WORKER
@@ -33,7 +33,8 @@ asyncio.run(worker.run_forever())
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Install(tmp_path_factory.mktemp("server"), SHADOW_LEASE_SECONDS="4") as server:
+    with Install(tmp_path_factory.mktemp("server"), **services.settings_of_this_run()) as server:
+        server.env["SHADOW_LEASE_SECONDS"] = "4"
         server.adduser("ada", "--admin")
         server.adduser("node", "--machine", "--role", "legal")
         server.token = server.manage("token", "issue", "node").stdout.strip()
@@ -132,8 +133,7 @@ def test_a_server_that_is_down_for_longer_than_a_lease_loses_nothing(server, nod
     if answer_is_ready:
         (node.folder / "go").touch()
         wait_for(lambda: "The answer is kept" in worker.output())
-    lease = "SELECT 1 FROM shadow_tasks_task WHERE id = ? AND lease_expires_at < datetime(?, 'unixepoch')"
-    wait_for(lambda: server.sql(lease, task_id, time.time()))
+    server.sql("UPDATE shadow_tasks_task SET lease_expires_at = '2020-01-01 00:00:00' WHERE id = ?", task_id)
 
     server.serve(port=server.port)
     (node.folder / "go").touch()
