@@ -61,7 +61,7 @@ class Relay:
         self._watcher = Watcher(self._home)
         self._last_event: object = None
         self._outbox: list[Waiting] = []
-        self._attempts: dict[tuple[str, str], _Attempts] = defaultdict(_Attempts)
+        self._attempts: dict[tuple[str, str, str], _Attempts] = defaultdict(_Attempts)
         self._sending: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._loops: list[asyncio.Task[None]] = []
 
@@ -177,8 +177,8 @@ async def _explain(waiting: list[Waiting], reason: str) -> None:
         await desk.call(note)
 
 
-def _id(waiting: Waiting) -> tuple[str, str]:
-    return waiting.ref.key, waiting.turn
+def _id(waiting: Waiting) -> tuple[str, str, str]:
+    return waiting.ref.key, waiting.turn, waiting.task_id
 
 
 def _session(ref: EngineRef) -> tuple[str, str]:

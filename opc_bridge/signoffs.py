@@ -23,7 +23,7 @@ class SignOffRefusal(ValueError):
 def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
     """Refuse an edit that removes a sign-off in progress, or frees any item from one that is not approved.
 
-    A sign-off may be replaced by a new item for the same role, which is how a manager asks again after a decline.
+    A sign-off that has failed may be replaced by another item for the same role: that is how a manager asks again.
     """
     removed = _with_descendants(items, edited.id) if edited.deleted else set()
     attempt = f'{"deleting" if edited.deleted else "this change to"} "{edited.title}"'
@@ -35,9 +35,12 @@ def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
     for item in after.values():
         if item.phase in ENDED_PHASES or item.handles_failures:
             continue
-        still_awaited = {sign_off.role for sign_off in _awaited_by(after, item.id)}
+        still_awaited = {sign_off.id: sign_off for sign_off in _awaited_by(after, item.id)}
+        asked_again = {sign_off.role for sign_off in still_awaited.values() if sign_off.phase not in ENDED_PHASES}
         for sign_off in _awaited_by(items, item.id):
-            if sign_off.role not in still_awaited:
+            if sign_off.id not in still_awaited and not (
+                sign_off.phase in ENDED_PHASES and sign_off.role in asked_again
+            ):
                 raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
 
 

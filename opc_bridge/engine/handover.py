@@ -41,6 +41,7 @@ def as_text(text: str, files: Sequence[Path] = (), **artifacts: Any) -> TaskResu
 
 async def hand_over(engine: Any, task: Any, question: Question, reply: Reply) -> TaskResult:
     ref, work = question.ref, question.item
+    new_work = await _work_to_create(engine.store, question, reply) if reply.delegations else []
     if ref.item_id:
         handover = Handover(work.turn, _TAKEN_IN.get(reply.outcome, _DELIVERED))
         live_runs[ref.run_id].handovers[ref.item_id] = handover
@@ -55,9 +56,8 @@ async def hand_over(engine: Any, task: Any, question: Question, reply: Reply) ->
         return as_text(reply.text, reply.files, **{VERDICT: {VERDICT: verdict, "summary": reply.text}})
     if reply.outcome == "waived" and ref.item_id:  # There is no work for a manager to review, or to send back.
         await _end(engine.store, ref.item_id, Phase.APPROVED, reply.text)
-    if reply.outcome == "delegate":
-        delegate = engine.tool_registry.get("delegate_work").func
-        await delegate(items=_assignments(reply, work.turn), planning_context=reply.text, task=task)
+    if new_work:
+        await engine.tool_registry.get("delegate_work").func(items=new_work, planning_context=reply.text, task=task)
     elif question.reports:  # Without this the engine asks a manager twice more to delegate.
         return as_text(reply.text, reply.files, no_delegation_reason="The role's holder chose to answer directly.")
     return as_text(reply.text, reply.files)
@@ -79,9 +79,18 @@ async def _end(store: Any, item_id: str, phase: Phase, text: str) -> None:
     )
 
 
-def _assignments(reply: Reply, turn: str) -> list[dict[str, Any]]:
-    """The engine creates one item per scope key, so delegating again after a crash adds nothing."""
-    scope = f"shadow-turn-{turn.replace('.', '-')}-part-{{}}".format
+async def _work_to_create(store: Any, question: Question, reply: Reply) -> list[dict[str, Any]]:
+    """Arguments for the engine's own tool, less what an attempt that crashed has already created."""
+    work = question.item
+    scopes = [f"shadow-turn-{work.turn.replace('.', '-')}-part-{number}" for number in range(len(reply.delegations))]
+    created = {
+        item.metadata["scope_key"]: item.work_item_id
+        for item in await store.list_delegation_work_items(question.ref.run_id)
+        if item.parent_work_item_id == work.id and item.metadata.get("scope_key") in scopes
+    }
+    if created:
+        awaited = list(dict.fromkeys([*work.depends_on, *created.values()]))
+        await store.update_delegation_work_item(work.id, metadata_updates={"dependency_work_item_ids": awaited})
     return [
         {
             "role_id": assignment["role"],
@@ -89,10 +98,11 @@ def _assignments(reply: Reply, turn: str) -> list[dict[str, Any]]:
             "task_brief": assignment["brief"],
             "deliverables": assignment.get("deliverables", []),
             "acceptance_criteria": assignment.get("acceptance_criteria", []),
-            "scope_key": scope(position),
-            "depends_on": [scope(earlier) for earlier in assignment.get("after", [])],
+            "scope_key": scope,
+            "depends_on": [created.get(scopes[earlier], scopes[earlier]) for earlier in assignment.get("after", [])],
             "allow_parallel_same_role": True,
             "non_overlap_guard": "Do this assignment only.",
         }
-        for position, assignment in enumerate(reply.delegations)
+        for scope, assignment in zip(scopes, reply.delegations, strict=True)
+        if scope not in created
     ]

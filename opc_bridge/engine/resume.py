@@ -34,7 +34,7 @@ class OpcResumeRepository:
 
     async def halt(self, ref: EngineRef) -> Halt | None:
         """What holds the whole run. After a restart that must be lifted first, or the dependants stay held."""
-        halt = await self._engine.get_active_company_runtime_suspend_checkpoint(ref.session) if ref.item_id else None
+        halt = await self._engine.get_active_company_runtime_suspend_checkpoint(ref.session)
         if halt is None:
             return None
         if halt.status == "resuming":

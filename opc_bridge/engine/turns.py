@@ -28,7 +28,7 @@ async def take_turn(engine: Any, task: Any) -> TaskResult:
         return result
 
     turn = items.turn_of(ref.item_id, item.metadata) if item else TASK_MODE_TURN
-    first_time = task.metadata.get(REF, {}).get("key") != ref.key
+    first_time = URL not in task.metadata
     task.metadata = {**task.metadata, REF: ref.to_json(), PARKED_TURN: turn}
     if item:
         task.metadata[AWAITED_TASK] = item.metadata.get("review_target_worker_task_id", "")

@@ -21,7 +21,8 @@ def ancestors_of(name, *graph):
 def test_the_brief_has_only_the_sections_with_something_to_say():
     item = WorkItem("b", assignment="Read the terms.", deliverables=("An opinion\nin two parts",))
     assert TaskBriefBuilder.markdown(kind="work", goal="Launch.", item=item) == (
-        "## Company goal\n\nLaunch.\n\n## Assignment\n\nRead the terms.\n\n## Deliverables\n\n- An opinion\n  in two parts"
+        "## Company goal\n\nLaunch.\n\n## Assignment\n\nRead the terms.\n\n"
+        "## Deliverables\n\n- An opinion\n  in two parts"
     )
 
 

@@ -47,8 +47,9 @@ def test_no_edit_frees_work_from_a_sign_off_that_is_not_approved(phase, name, ch
         edit(graph(phase, **others), name, **changes)
 
 
-def test_a_sign_off_in_progress_cannot_be_deleted_even_if_it_is_replaced():
-    items = graph(again={"role": "legal", "is_shadow": True})
+@pytest.mark.parametrize("phase", ["waiting_dependencies", "awaiting_human"])
+def test_another_item_for_the_role_does_not_replace_a_sign_off_that_is_unanswered(phase):
+    items = graph(phase, again={"role": "legal", "is_shadow": True})
     with pytest.raises(SignOffRefusal):
         edit(items, "sign-off", deleted=True, replaced_by=("again",))
 

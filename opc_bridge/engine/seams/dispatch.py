@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from opc_bridge.engine import items
 from opc_bridge.engine.registry import SeamGroup
 from opc_bridge.engine.runs import LiveRun, live_runs, shadow_roles
-from opc_bridge.engine.tasks import AWAITED_TASK, OWNER_STOPPED, STOPPED, is_parked, run_id_of
+from opc_bridge.engine.tasks import AWAITED_TASK, OWNER_STOPPED, REF, STOPPED, is_parked, ref_for, run_id_of
 from opc_bridge.work_items import BRIDGE_VOICE
 
 EXECUTOR = "opc.layer2_organization.company_mode:CompanyWorkItemExecutor"
@@ -58,11 +59,15 @@ async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result
         del task.metadata["synthetic_inbox_turn"]
 
 
-@group.wrap(f"{EXECUTOR}._run_claimed_work_item", "Holds back an instant answer until the park is written up.")
+@group.wrap(
+    f"{EXECUTOR}._run_claimed_work_item", "Notes whose turn is starting, and holds back an answer until it ends."
+)
 async def track_turn(original: Any, executor: Any, session: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
     run = live_runs.get(run_id_of(task))
     if run is None:
         return await original(executor, session, task, *args, **kwargs)
+    if task.assigned_to in run.shadow_roles:  # Saved as the turn starts, so that a host finds it after a crash.
+        task.metadata[REF] = ref_for(executor.seat_executor.host, task).to_json()
     run.in_turn.add(task.id)
     try:
         return await original(executor, session, task, *args, **kwargs)
@@ -90,3 +95,17 @@ async def remember_stop(original: Any, engine: Any, **kwargs: Any) -> Any:
         checkpoint.payload = {**checkpoint.payload, OWNER_STOPPED: True}
         await engine.store.save_execution_checkpoint(checkpoint)
     return stopped
+
+
+@group.wrap(
+    "opc.engine:OPCEngine._prepare_company_runtime_tasks_for_resume",
+    "Keeps a run that is continued for the second time from putting an answered item back to waiting.",
+)
+async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any, **options: Any) -> Any:
+    # The checkpoint still has the phases from when the run first halted, and the engine would restore those.
+    snapshots = [task.get("work_item") or {} for task in payload.get("task_snapshots") or ()]
+    for snapshot in [*snapshots, *(payload.get("active_work_items") or ())]:
+        item = await items.find(engine.store, snapshot["work_item_id"]) if snapshot.get("work_item_id") else None
+        if item and item.is_shadow:
+            snapshot["phase"] = item.phase
+    return await original(engine, tasks, payload, **options)
