@@ -88,7 +88,8 @@ class EngineHost:
     async def _engine_on_other_database(self, ref: EngineRef) -> Any:
         root = self.engine
         delegates = root._project_engine_delegates  # Kept with these, it is checkpointed and shut down with them.
-        if ref.database not in delegates:
+        key = f"{ref.database}:{os.stat(ref.database).st_ino}"  # A project can be deleted and made again.
+        if key not in delegates:
             engine = type(root)(
                 config=copy.deepcopy(root.config),
                 opc_home=root.opc_home,
@@ -97,8 +98,8 @@ class EngineHost:
             )
             self.connect(engine)
             await engine.initialize()
-            delegates[ref.database] = engine
-        return delegates[ref.database]
+            delegates[key] = engine
+        return delegates[key]
 
     def connect(self, engine: Any) -> None:
         """Give an engine of this host's own making the ways to reach the owner."""

@@ -15,9 +15,8 @@ def report(host_id: str, home: str, label: str, others: Collection[str]) -> None
     machine = socket.gethostname()
     with writing():
         EngineHost.objects.filter(home=home, machine=machine).exclude(id__in=[host_id, *others]).delete()
-        EngineHost(
-            host_id, home=home, label=label, machine=machine, pid=os.getpid(), last_seen_at=timezone.now()
-        ).save()
+        seen = {"home": home, "label": label, "machine": machine, "pid": os.getpid(), "last_seen_at": timezone.now()}
+        EngineHost.objects.update_or_create(id=host_id, defaults=seen)
 
 
 def withdraw(host_id: str) -> None:

@@ -58,15 +58,24 @@ print(len(tools.OPCStore._write_delegation_work_item.shadow_seams), "opc.engine"
     assert python(company, code) == "1 False"
 
 
-def test_on_an_engine_that_lacks_a_seam_shadow_is_refused_and_other_work_runs(company):
-    source = company.use_copy_of_engine() / "engine.py"
-    source.write_text(source.read_text().replace("_reconcile_interrupted_project_tasks", "_reconcile_at_start"))
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("engine.py", "_reconcile_interrupted_project_tasks", "_reconcile_at_start"),
+        ("database/store.py", "_sweep_stale_claims", "_sweep_at_start"),
+        ("engine.py", "_conversation_turn_id_for_message", "can_answer_checkpoint"),
+    ],
+    ids=["engine seam", "store seam", "redesigned checkpoints"],
+)
+def test_on_an_unsupported_engine_shadow_is_refused_and_other_work_runs(company, file, old, new):
+    source = company.use_copy_of_engine() / file
+    source.write_text(source.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
 
     refused = company.run(OPC, "exec", "Review ITEM<T>.", "--agent", "shadow", check=False)
 
     assert refused.returncode != 0
     assert "Shadow roles cannot run on this version" in refused.stderr
     assert not company.llm.calls
-    assert "lacks opc.engine:OPCEngine._reconcile_interrupted_project_tasks" in company.doctor().stdout
+    assert "Shadow roles cannot run on this version" in company.doctor().stdout
     assert "AI-OUTPUT-N" in company.exec("Draft ITEM<N>.")
     assert not company.data.exists()

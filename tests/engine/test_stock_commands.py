@@ -32,7 +32,7 @@ def test_exec_parks_and_only_a_long_lived_host_resumes(company):
     for line in ("The hook is active", "every seam", "held by lena", "1 parked", "is waiting. No engine is up"):
         assert line in diagnosis.stdout
 
-    writer_may_finish = company.llm.hold("C")
+    writer_may_finish = company.hold("writer")
     host = company.runengine()
     company.wait(lambda: company.llm.calls_as("writer"))
     assert company.hosts() == ["runengine"]
@@ -44,8 +44,8 @@ def test_exec_parks_and_only_a_long_lived_host_resumes(company):
 
     company.wait_for_delivery()
     company.wait_for_output(host, "has stopped")
-    [call] = company.llm.calls_as("writer", "execute")
-    assert "OPINION" in call.prompt
+    assert writer_may_finish.calls == 1
+    assert "OPINION" in company.llm.prompts_of("writer")
     assert not company.llm.calls_as("legal")
     host.terminate()
     assert host.wait(PATIENCE) == 0
@@ -60,7 +60,7 @@ def test_a_second_runengine_stands_by_and_takes_over_in_mid_run(company, end):
     company.quit_engine()
     company.wait_for_output(first, "Resuming the runs")
     second = company.runengine(expect="Standing by")
-    writer_may_finish = company.llm.hold("C")
+    writer_may_finish = company.hold("writer")
     company.submit(company.open_task("B"), "OPINION")
     company.wait(lambda: company.llm.calls_as("writer"))
     assert "OPC Engine" not in second.output()
@@ -71,6 +71,7 @@ def test_a_second_runengine_stands_by_and_takes_over_in_mid_run(company, end):
 
     company.wait_for_delivery()
     assert company.phase("C") == "approved"
+    assert writer_may_finish.calls == 2
     assert company.hosts() == ["runengine"]
     assert not company.llm.calls_as("legal")
 
@@ -85,6 +86,8 @@ def test_agent_shadow_parks_in_both_databases_of_the_default_project(company):
         "E": company.exec("Review ITEM<E>.", "--agent", "shadow"),
         "G": company.opc("chat", "Review ITEM<G>.", "--agent", "shadow", "--no-markdown"),
     }
+    in_company = company.run(OPC, "exec", GOAL, "--mode", "company", "--agent", "shadow", check=False)
+    assert "task mode only" in in_company.stdout
     company.runengine()
     for key, reply in replies.items():
         task = company.open_task(key)
@@ -111,7 +114,7 @@ def test_interactive_chat_says_who_is_awaited_and_shows_the_resumed_run(company)
         company.wait_for_output(chat, f'Role coo, for "ITEM<B>": {company.url}/tasks/{task["id"]}')
         assert company.hosts() == ["opc chat"]
 
-        marketer_may_finish = company.llm.hold("C")
+        marketer_may_finish = company.hold("cmo")
         company.submit(task, "OPINION")
         company.wait_for_output(chat, '[OpenOPC Shadow] Resuming "ITEM<B>"')
         company.wait(lambda: company.llm.calls_as("cmo"))
@@ -123,7 +126,7 @@ def test_interactive_chat_says_who_is_awaited_and_shows_the_resumed_run(company)
 
         company.wait_for_output(chat, "Pending delivery")
         assert "AI-OUTPUT-C" in chat.output()
-    assert len(company.llm.calls_as("cmo", "execute")) == 1
+    assert marketer_may_finish.calls == 1
     assert company.item("B")["deliverable_summary"].endswith("OPINION")
     assert not company.llm.calls_as("coo")
     assert company.hosts() == []

@@ -12,14 +12,21 @@ from opc_bridge.roles import AGENT_NAME, is_shadow_agent
 
 CLI = "opc.cli.app"
 SESSIONS = "opc.plugins.office_ui.services.session"
-AGENT_LISTS = {CLI: "_VALID_PREFERRED_AGENTS", "opc.plugins.office_ui.execution_identity": "PREFERRED_AGENTS"}
+AGENT_LISTS = {
+    CLI: "_VALID_PREFERRED_AGENTS",
+    "opc.plugins.office_ui.execution_identity": "PREFERRED_AGENTS",
+    "opc.core.execution_agents": "EXECUTION_AGENTS",  # Only later engines have this module.
+}
+ONLY_IN_TASK_MODE = (
+    "--agent shadow works in task mode only, and this session runs a company. "
+    "Give a role `preferred_external_agent: shadow` in the organisation's file instead."
+)
 
-_sessions = SeamGroup(
+group = SeamGroup(
     "Honour `--agent shadow`",
     uses=(f"{SESSIONS}:SessionService.persist_session_config", f"{SESSIONS}:SessionService.resolve_task_identity"),
     after_import=SESSIONS,
 )
-groups = (_sessions,)
 
 
 def allow() -> None:
@@ -36,19 +43,15 @@ def _add_to_list(module: str, name: str) -> None:
         registry.missing.append(f"{module}:{name}")
 
 
-@_sessions.wrap(
-    f"{SESSIONS}:SessionService.send", "Gives a reused session to `shadow`, where it would keep its old agent."
-)
+@group.wrap(f"{SESSIONS}:SessionService.send", "Gives a reused session to `shadow`, where it would keep its old agent.")
 async def send_to_shadow(original: Any, sessions: Any, **request: Any) -> Any:
     if is_shadow_agent(request.get("preferred_agent")):
         engine = await sessions.context.engine_for_project(request["project_id"])
         task = await engine.store.get_task(request["task_id"])
-        if task and (identity := sessions.resolve_task_identity(task, default_exec_mode=request.get("mode"))).is_task:
-            await sessions.persist_session_config(
-                task,
-                exec_mode="task",
-                company_profile=identity.company_profile,
-                preferred_agent=AGENT_NAME,
-                engine=engine,
-            )
+        identity = sessions.resolve_task_identity(task, default_exec_mode=request.get("mode"))
+        if not identity.is_task:
+            raise ValueError(ONLY_IN_TASK_MODE)
+        settings = {"exec_mode": "task", "company_profile": identity.company_profile, "preferred_agent": AGENT_NAME}
+        if task:
+            await sessions.persist_session_config(task, engine=engine, **settings)
     return await original(sessions, **request)

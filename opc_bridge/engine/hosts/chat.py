@@ -8,10 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from opc_bridge.engine.host import EngineHost, start_hosting
-from opc_bridge.engine.hosts.owner import who_is_awaited
+from opc_bridge.engine.hosts.owner import awaited_in
 from opc_bridge.engine.registry import SeamGroup
-from opc_bridge.engine.tasks import REF, is_parked
-from opc_bridge.hosting import shadow_in_use
 from opc_bridge.work_items import BRIDGE_VOICE, EngineRef
 
 if TYPE_CHECKING:
@@ -74,20 +72,16 @@ async def start_after_switch(original: Any, state: Any, *args: Any, **kwargs: An
     "Holds the owner's message while a resumed run is working, and ends a turn by saying who is awaited.",
 )
 async def take_turns(original: Any, state: Any, *args: Any, **kwargs: Any) -> None:
-    if not hasattr(state, "shadow_host") or not shadow_in_use():
-        await original(state, *args, **kwargs)
-    else:
-        resuming = state.shadow_host.resuming[state.session_id]
-        if resuming.locked():
-            _say(f"{BRIDGE_VOICE} Your message will be sent when the resumed run next stops.")
-        async with resuming:
+    host = getattr(state, "shadow_host", None)
+    if host and host.resuming[state.session_id].locked():
+        _say(f"{BRIDGE_VOICE} Your message will be sent when the resumed run next stops.")
+        async with host.resuming[state.session_id]:
             pass
-        await original(state, *args, **kwargs)
+    await original(state, *args, **kwargs)
     # Chat prints the engine's reply only if nothing was streamed.
-    if shadow_in_use() and state.runtime_display.has_streamed_content:
-        tasks = await state.engine.store.get_tasks(status=import_module("opc.core.models").TaskStatus.AWAITING_HUMAN)
-        if parked := [task for task in tasks if is_parked(task) and task.metadata[REF]["session"] == state.session_id]:
-            _say(who_is_awaited(parked))
+    streamed = host and state.runtime_display.has_streamed_content
+    if streamed and (awaited := await awaited_in(state.engine, state.session_id)):
+        _say(awaited)
 
 
 @group.wrap(f"{CLI}:_progress_callback", "Prints the bridge's notices. Chat drops progress that it does not know.")

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from opc_bridge.engine import host
 from opc_bridge.engine.hosts import agent_name, channels, chat, office_ui, owner, recovery
-from opc_bridge.engine.install import install
+from opc_bridge.engine.hosts.revisions import lost_in_redesign
+from opc_bridge.engine.install import install, startup
 from opc_bridge.engine.registry import registry
 
+GROUPS = (host.stopping, recovery.group, owner.group, channels.group)
 # Most processes never load these modules, so their seams are checked only when one does.
-ON_DEMAND = (recovery.store_group, chat.group, office_ui.group, *agent_name.groups)
+ON_DEMAND = (recovery.store_group, chat.group, office_ui.group, agent_name.group)
 
 
+@cache
 def install_everything() -> None:
+    startup.install()  # This does the refusing, and the registry installs nothing once anything is missing.
+    registry.missing += [lost for lost in lost_in_redesign() if lost not in registry.missing]
     agent_name.allow()
     install()
-    registry.add(host.stopping, recovery.group, owner.group, channels.group)
+    registry.add(*GROUPS)
     registry.add(*ON_DEMAND)

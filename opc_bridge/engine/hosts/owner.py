@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 from opc_bridge.engine.registry import SeamGroup
-from opc_bridge.engine.tasks import REF, is_parked
+from opc_bridge.engine.tasks import REF, URL, is_parked
+from opc_bridge.hosting import shadow_in_use
 from opc_bridge.work_items import BRIDGE_VOICE
 
 MEMORY = "opc.layer5_memory.memory_manager:MemoryManager"
+AWAITED = f"{BRIDGE_VOICE} The run is waiting for:"
 
 group = SeamGroup("Tell the owner", uses=(f"{MEMORY}.append_session_message",))
 
 
 def who_is_awaited(parked: list[Any]) -> str:
     lines = [
-        f'- Role {task.metadata[REF]["role"]}, for "{task.title}": {task.metadata.get("shadow_url", "no task yet")}'
+        f'- Role {task.metadata[REF]["role"]}, for "{task.title}": {task.metadata.get(URL, "no task yet")}'
         for task in parked
     ]
     return "\n".join(
         [
-            f"{BRIDGE_VOICE} The run is waiting for:",
+            AWAITED,
             "",
             *lines,
             "",
@@ -28,6 +31,26 @@ def who_is_awaited(parked: list[Any]) -> str:
             "is running. Nothing that you type here counts as that answer.",
         ]
     )
+
+
+async def awaited_in(engine: Any, session: str) -> str:
+    """Empty if nothing in the session is parked."""
+    if not shadow_in_use():
+        return ""
+    waiting = await engine.store.get_tasks(status=import_module("opc.core.models").TaskStatus.AWAITING_HUMAN)
+    parked = [task for task in waiting if is_parked(task) and task.metadata[REF]["session"] == session]
+    return who_is_awaited(parked) if parked else ""
+
+
+@group.wrap(
+    "opc.engine:OPCEngine._resume_company_runtime_via_final_decider",
+    "Says it again in the reply to the owner's follow-up, which replaces the earlier reply in the Office UI.",
+)
+async def repeat_who_is_awaited(original: Any, engine: Any, **kwargs: Any) -> Any:
+    reply = await original(engine, **kwargs)
+    if reply and AWAITED not in reply and (awaited := await awaited_in(engine, kwargs.get("session_id", ""))):
+        return f"{reply}\n\n{awaited}"
+    return reply
 
 
 @group.wrap(

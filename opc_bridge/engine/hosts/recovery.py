@@ -5,6 +5,7 @@ Left alone, `opc work-item list` suspends a live run, and the result of the work
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 from opc_bridge.engine.registry import SeamGroup
@@ -14,7 +15,9 @@ from opc_bridge.work_items import BRIDGE_VOICE, EngineRef
 
 ENGINE = "opc.engine:OPCEngine"
 STORE = "opc.database.store"
+WAITING = f"{BRIDGE_VOICE} Another process is running this session. Waiting for it."
 
+logger = logging.getLogger(__name__)
 group = SeamGroup("Leave other processes' runs alone")
 store_group = SeamGroup("Leave other processes' claims alone", after_import=STORE)  # `opc status` loads no engine.
 
@@ -26,8 +29,9 @@ class RecoveryMustWait(RuntimeError):
 @group.wrap(f"{ENGINE}._handle_message", "Locks a session for the length of a turn, so that one process runs it.")
 async def hold_session(original: Any, engine: Any, message: Any) -> Any:
     async def announce_wait() -> None:
+        logger.warning(WAITING)  # `opc exec` shows no progress.
         if engine.on_progress:
-            await engine.on_progress(f"{BRIDGE_VOICE} Another process is running this session. Waiting for it.")
+            await engine.on_progress(WAITING)
 
     if not shadow_in_use():
         return await original(engine, message)

@@ -16,10 +16,10 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if find_spec("opc") is None:
-            raise CommandError(f"OpenOPC is not installed for {sys.executable}. Run this with the Python that has it.")
         if not (opc_home() / "config").is_dir():
             raise CommandError(f"{opc_home()} has no config folder. Run this where you run `opc`, or set OPC_HOME.")
+        if find_spec("opc") is None:
+            raise CommandError(f"OpenOPC is not installed for {sys.executable}. Run this with the Python that has it.")
         from opc_bridge.engine.hosts import headless
 
         try:

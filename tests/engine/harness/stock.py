@@ -55,12 +55,27 @@ class StockCompany(Company):
     def doctor(self):
         return self.manage("doctor", "--python", OPC_PYTHON, check=False)
 
+    def hold(self, role):
+        """Keep the role's AI busy until the returned event is set. `.calls` counts the times that it has started."""
+        gate, answer = self.llm.hold(f"role {role}"), self.llm.answer
+        gate.calls = 0
+
+        def answer_later(request):
+            reply, call = answer(request), self.llm.calls[-1]
+            if call.role == role and call.action != "report":
+                gate.calls += 1
+                gate.wait()
+            return reply
+
+        self.llm.answer = answer_later
+        return gate
+
     def hosts(self):
         return sorted(label for (label,) in self.sql("SELECT label FROM shadow_tasks_enginehost"))
 
-    def wait_for_output(self, process, text):
-        self.wait(lambda: text in process.output() or process.poll() is not None)
-        assert text in process.output(), process.output()[-3000:]
+    def wait_for_output(self, process, text, times=1):
+        self.wait(lambda: process.output().count(text) >= times or process.poll() is not None)
+        assert process.output().count(text) >= times, process.output()[-3000:]
 
     def engine_log(self):
         return "\n".join(process.output()[-1400:] for process in self.processes if process is not self.server)
