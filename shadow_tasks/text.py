@@ -1,6 +1,11 @@
 """Small facts about text that several actions need."""
 
 import hashlib
+import unicodedata
+
+INVISIBLE = {"Cc", "Cf", "Cs", "Mn", "Zl", "Zp", "Zs"}
+# Letters and symbols that draw nothing.
+FILLERS = "\u115f\u1160\u2800\u3164\uffa0"
 
 
 def sha256(text: str) -> str:
@@ -9,7 +14,7 @@ def sha256(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     """True if a reader would see nothing: only spaces, line ends and invisible marks."""
-    return not any(character.isprintable() and not character.isspace() for character in text)
+    return all(unicodedata.category(character) in INVISIBLE or character in FILLERS for character in text)
 
 
 def storable(text: str) -> str:

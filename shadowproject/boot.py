@@ -8,9 +8,7 @@ from importlib import import_module
 import django
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from shadowproject.config import SetupError
@@ -95,12 +93,9 @@ def _stored_secret() -> str:
 
 
 def _migrate() -> None:
-    from shadow_tasks.db import triggers
+    from shadow_tasks.db.migrating import migrate
 
     if connection.vendor == "postgresql":  # Other machines do not see the lock file. Closing the connection unlocks.
         with connection.cursor() as cursor:
             cursor.execute("SET lock_timeout = 0; SELECT pg_advisory_lock(%s)", [POSTGRES_MIGRATION_LOCK])
-    executor = MigrationExecutor(connection)
-    # The triggers go in last, so their absence also shows a first start that was cut off.
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()) or not triggers.installed():
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    migrate()

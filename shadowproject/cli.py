@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from django.conf import settings
 from django.db import DatabaseError
 
 from shadow_tasks.errors import Refused
@@ -20,6 +21,9 @@ COMMANDS_WITHOUT_DATA = {
     *("help", "--help", "-h", "version", "--version"),
     *("doctor", "makemigrations", "runengine", "runworker", "spectacular"),
 }
+
+# Run in the wrong folder, these would report success on a new, empty install.
+COMMANDS_ON_EXISTING_DATA = {"audit", "backup", "token"}
 
 
 @contextmanager
@@ -33,6 +37,8 @@ def _console() -> Iterator[None]:
         yield
     except (config.SetupError, Refused, OSError, DatabaseError, sqlite3.DatabaseError) as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def manage() -> None:
@@ -43,6 +49,11 @@ def manage() -> None:
     with _console():
         configure()
         if sys.argv[1:] and sys.argv[1] not in COMMANDS_WITHOUT_DATA and "--help" not in sys.argv:
+            new = not (config.text("SHADOW_DATABASE_URL") or settings.SHADOW_DB_PATH.exists())
+            if new and sys.argv[1] in COMMANDS_ON_EXISTING_DATA:
+                raise config.SetupError(
+                    f"There is no install at {settings.SHADOW_DB_PATH}. Set OPC_HOME or SHADOW_DB_PATH."
+                )
             boot()
         execute_from_command_line()
 

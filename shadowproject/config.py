@@ -1,13 +1,15 @@
 """Reads SHADOW_* values: a flag beats the environment, which beats `.env`. Never changes the host's environment."""
 
 import os
+import re
 from functools import cache
 from importlib.util import find_spec
 from io import StringIO
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 _flags: dict[str, str] = {}
 
@@ -22,15 +24,24 @@ def override(**flags: object) -> None:
 
 
 @cache
-def _dotenv() -> dict[str, str | None]:
+def _dotenv() -> dict[str, str]:
     path = Path(".env").absolute()
     content = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    values = dotenv_values(stream=StringIO(content), interpolate=False)
-    # The file may be shared with other programs, so stray bytes matter only in our own values. NULs mean UTF-16.
-    if "\0" in content or any(
-        "\ufffd" in (value or "") for name, value in values.items() if name.startswith("SHADOW_")
-    ):
+    if "\0" in content:  # UTF-16, as PowerShell's `>` writes.
         raise SetupError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.")
+    values = {}
+    for line in parse_stream(StringIO(content)):
+        # The file may be shared with other programs, so only lines with our settings are judged.
+        written = "\n".join(part for part in line.original.string.splitlines() if not part.lstrip().startswith("#"))
+        if not (ours := re.search(r"(?m)(?:^|^\s*\S+[\s:])\s*(SHADOW_\w+)", written)):
+            continue
+        if line.key != ours[1] or line.value is None:
+            raise SetupError(f"{path}: write {ours[1]} as NAME=value, on one line, with any quotes closed.")
+        if "\ufffd" in line.value:
+            raise SetupError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.")
+        if "\\" in written and re.search(r"=\s*[\"']", written):
+            raise SetupError(f"{path}: inside quotes a backslash is an escape. Remove the quotes from {line.key}.")
+        values[line.key] = line.value
     return values
 
 
@@ -64,6 +75,13 @@ def url(name: str, *schemes: str) -> str:
     value = text(name)
     if value and not value.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise SetupError(f"{name} must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+    try:
+        parts = urlsplit(value)
+        readable = parts.port != 0 and "@" not in parts.path + parts.fragment
+    except ValueError:
+        readable = False
+    if not readable:  # The value may hold a password, so it is not shown.
+        raise SetupError(f"{name} is not a valid URL. In a password, write / as %2F, # as %23 and ? as %3F.")
     return value
 
 

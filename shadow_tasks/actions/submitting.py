@@ -47,10 +47,10 @@ def submit(
         claimed_round = _last_claimed_round(actor, task)
         if claimed_round is None:
             raise refusal
-        submission.round = min(round or claimed_round, claimed_round)
+        submission.round = min(round or claimed_round, task.round)
         earlier = rows.where(Submission, task_id=task.id, author_id=actor.id, round=submission.round)
         same = sorted((one for one in earlier if one.fingerprint == submission.fingerprint), key=lambda one: one.late)
-        if same and not same[0].late:
+        if same and not same[0].late and round in (None, submission.round):
             return task, same[0]
         if not same:
             if len(earlier) > LATE_SUBMISSIONS_KEPT:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.http import FileResponse
+from django.http import FileResponse, HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -32,6 +32,11 @@ class Download(View):
     def get(self, request: Request, artifact_id: str) -> FileResponse:
         """A file's bytes, as an attachment under its own name."""
         return download(actor=self.account, attachment=get_attachment(self.account, artifact_id))
+
+    def head(self, request: Request, artifact_id: str) -> HttpResponse:
+        """Sends no bytes, so it is not audited as a download."""
+        size = get_attachment(self.account, artifact_id).artifact.file_size_bytes
+        return HttpResponse(content_type="application/octet-stream", headers={"Content-Length": size})
 
 
 @dataclass(slots=True)

@@ -64,6 +64,11 @@ class LongText(serializers.CharField):
         super().__init__(**{"allow_blank": True, "trim_whitespace": False, **kwargs})
         self.validators = []
 
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            raise serializers.ValidationError("This must be text. Attach a file in the field named files.")
+        return data
+
 
 @extend_schema_field(OpenApiTypes.BINARY)
 class UploadField(serializers.Field):

@@ -15,6 +15,8 @@ from shadow_tasks.actions.files import storage_failure
 from shadow_tasks.errors import Invalid, NotFound, Refused, Unavailable
 from shadow_tasks.text import storable
 
+SERVER_ERROR = Refused("The server failed. Its log says why.", "server_error", 500)
+
 logger = logging.getLogger(__name__)
 
 
@@ -70,4 +72,4 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     if not request.path.startswith("/api/"):
         return defaults.server_error(request)
-    return plain_response(Refused("The server failed. Its log says why.", "server_error", 500))
+    return plain_response(SERVER_ERROR)

@@ -1,5 +1,6 @@
 """Request bodies. Text that is not UTF-8 is refused, where Django would quietly replace its characters."""
 
+import email.policy
 from collections.abc import Mapping
 from typing import IO, Any
 from urllib.parse import parse_qsl
@@ -16,6 +17,7 @@ from shadow_tasks import limits
 from shadow_tasks.errors import Invalid, TooLarge
 
 NOT_UTF8 = "The form's text or a file name is not UTF-8. Send it with the UTF-8 encoding."
+TOO_MANY_FIELDS = f"A form may have at most {limits.FORM_FIELDS} fields."
 TOO_MUCH_TEXT = f"The request is over the limit of {limits.TEXT_BYTES // limits.MB} MB of text."
 
 
@@ -50,7 +52,7 @@ class FormParser(BaseParser):
         except UnicodeDecodeError:
             raise Invalid(NOT_UTF8, "bad_encoding") from None
         except ValueError:
-            raise Invalid(f"A form may have at most {limits.FORM_FIELDS} fields.") from None
+            raise Invalid(TOO_MANY_FIELDS) from None
         for name, value in pairs:
             form.appendlist(name, value.removeprefix("\ufeff"))
         return form
@@ -72,7 +74,7 @@ class MultipartParser(BaseParser):
                 form.add_file,
                 form.end,
                 boundary=parse_options_header(media_type)[1].get(b"boundary"),
-                config={"MAX_FIELDS": limits.FORM_FIELDS, "MAX_HEADER_SIZE": 64 * 1024},
+                config={"MAX_HEADER_SIZE": 64 * 1024},
             )
             while chunk := stream.read(256 * 1024):
                 parser.write(chunk)
@@ -88,10 +90,13 @@ class MultipartParser(BaseParser):
 class _MultipartForm:
     def __init__(self) -> None:
         self.values: MultiValueDict[str, str | Upload] = MultiValueDict()
-        self.text_bytes = self.files = 0
+        self.text_bytes = self.fields = self.files = 0
         self.ended = False
 
     def add_field(self, field: Field) -> None:
+        self.fields += 1
+        if self.fields > limits.FORM_FIELDS:
+            raise Invalid(TOO_MANY_FIELDS)
         self.text_bytes += len(field.value or b"")
         if self.text_bytes > limits.FIELDS_BYTES:
             raise TooLarge(TOO_MUCH_TEXT)
@@ -103,8 +108,10 @@ class _MultipartForm:
         self.files += 1
         if self.files > settings.SHADOW_MAX_FILES_PER_SUBMISSION:
             raise Invalid(str(TooManyFiles()), "too_many_files")
-        # Browsers write a quotation mark in a name as %22.
+        # Browsers write a quotation mark in a name as %22. PowerShell and .NET write names as mail headers do.
         name = (file.file_name or b"").decode().replace("%22", '"')
+        if name.startswith("=?"):
+            name = str(email.policy.default.header_factory("name", name))
         self.values.appendlist((file.field_name or b"").decode(), Upload(name, file.file_object))
 
     def end(self) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from typing import Any
 from uuid import UUID
 
 import orjson
@@ -32,6 +33,11 @@ class QueueQuery(ScopeQuery):
     assigned_to_me = serializers.BooleanField(default=False)
     limit = serializers.IntegerField(min_value=1, max_value=200, default=50)
     cursor = serializers.CharField(required=False, max_length=200, help_text="From the Link header of the last page.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        if data.get("offset", "0") != "0":  # Ignoring it would give a paging client the first page for ever.
+            raise serializers.ValidationError({"offset": "Not supported. Follow the Link header to the next page."})
+        return super().to_internal_value(data)
 
     def validate_status(self, value: str) -> tuple[str, ...]:
         statuses = tuple(value.split(","))

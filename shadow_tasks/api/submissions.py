@@ -96,6 +96,8 @@ class Submit(View):
     @extend_schema(request=SubmitInput, responses=SubmitResult)
     def post(self, request: Request, task_id: str) -> Response:
         """Hand in the answer to a task that this account holds. Sending the same answer again has no further effect."""
+        if request.query_params:  # An ignored ?outcome=decline would turn a refusal into a delivery.
+            raise Invalid("Send every field in the body, not in the query string.")
         given = SubmitInput.read(request.data)
         answer = Answer(
             text=given["deliverable_text"],

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +19,22 @@ from shadow_tasks.models import Account, Task
 DATABASE, FILES = "shadow.db", "shadow_uploads"
 
 
-def back_up(folder: Path) -> None:
+@dataclass(frozen=True)
+class Copied:
+    tasks: int
+    files: int
+    # One bad file must not cost all the rest, so it is left out and named.
+    left_out: list[str]
+
+    def summary(self, done: str) -> str:
+        """Raises if anything was left out, so that the command fails."""
+        words = f"{done}: {self.tasks} tasks and {self.files} files."
+        if self.left_out:
+            raise Conflict("\n".join([f"{words} These files were left out:", *self.left_out]))
+        return words
+
+
+def back_up(folder: Path) -> Copied:
     """Safe while serving. The folder appears only when it is whole."""
     if folder.exists():
         raise Invalid(f"{folder} already exists. Name a new folder.")
@@ -30,15 +46,17 @@ def back_up(folder: Path) -> None:
             connection.ensure_connection()
             with closing(sqlite3.connect(draft / DATABASE)) as copy:
                 connection.connection.backup(copy)
+                copy.execute("PRAGMA journal_mode=DELETE")  # A WAL file cannot be opened on read-only media.
         with sqlite_file(draft / DATABASE) as backup:
             if connection.vendor != "sqlite":
                 replace_rows(DEFAULT_DB_ALIAS, backup)
             # A file is stored before its row, so every row of that moment has one.
-            _copy_files(backup, default_storage, SyncedFileStorage(location=draft / FILES))
+            copied = _copy_files(backup, default_storage, SyncedFileStorage(location=draft / FILES))
         draft.rename(folder)
+    return copied
 
 
-def restore(folder: Path) -> None:
+def restore(folder: Path) -> Copied:
     """Into the configured database and storage, which must be unused. The backup is not changed."""
     if not (folder / DATABASE).is_file():
         raise Invalid(f"{folder} is not a backup: it has no {DATABASE}.")
@@ -46,26 +64,40 @@ def restore(folder: Path) -> None:
         raise Conflict("This install already has accounts or tasks. Restore into an empty one.")
     with TemporaryDirectory() as scratch:
         upgraded = Path(scratch, DATABASE)
-        with closing(sqlite3.connect(folder / DATABASE)) as original, closing(sqlite3.connect(upgraded)) as copy:
+        read_only = f"{(folder / DATABASE).resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(read_only, uri=True)) as original, closing(sqlite3.connect(upgraded)) as copy:
             original.backup(copy)
         with sqlite_file(upgraded) as backup:
-            _copy_files(backup, SyncedFileStorage(location=folder / FILES), default_storage)
+            copied = _copy_files(backup, SyncedFileStorage(location=folder / FILES), default_storage)
             replace_rows(backup, DEFAULT_DB_ALIAS)
+    return copied
 
 
-def _copy_files(database: str, source: Storage, target: Storage) -> None:
+def _copy_files(database: str, source: Storage, target: Storage) -> Copied:
+    files, left_out = 0, []
     for artifact in CorporateArtifact.objects.using(database).iterator():
-        try:
-            file = source.open(artifact.storage_path)
-        except FileNotFoundError:
-            raise Conflict(f"The file {artifact.storage_path} is missing. If it was just erased, try again.") from None
-        with file:
-            if sha256_of(file) != artifact.sha256_hash:
-                raise Conflict(f"The file {artifact.storage_path} does not match its SHA-256.")
-            if target.exists(artifact.storage_path):  # From a restore that was cut off, or a shared bucket.
-                with target.open(artifact.storage_path) as present:
-                    if sha256_of(present) == artifact.sha256_hash:
-                        continue
-                target.delete(artifact.storage_path)
-            file.seek(0)
-            target.save(artifact.storage_path, file)
+        if fault := _copy_file(artifact, source, target):
+            task = artifact.attachment.task_id
+            left_out.append(f"{artifact.original_filename!r} of task {task} ({artifact.storage_path}) {fault}.")
+        else:
+            files += 1
+    return Copied(Task.objects.using(database).count(), files, left_out)
+
+
+def _copy_file(artifact: CorporateArtifact, source: Storage, target: Storage) -> str | None:
+    path = artifact.storage_path
+    try:
+        file = source.open(path)
+    except FileNotFoundError:
+        return "is missing"
+    with file:
+        if sha256_of(file) != artifact.sha256_hash:
+            return "does not match its SHA-256"
+        if target.exists(path):  # From a restore that was cut off, or a shared bucket.
+            with target.open(path) as present:
+                if sha256_of(present) == artifact.sha256_hash:
+                    return None
+            target.delete(path)
+        file.seek(0)
+        target.save(path, file)
+    return None

@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
 
 from shadow_tasks.db import triggers
+from shadow_tasks.db.migrating import migrate
 
 BATCH = 200
 
@@ -21,7 +21,7 @@ def sqlite_file(path: Path) -> Iterator[str]:
     alias, wanted = "backup", {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
     connections.settings[alias] = connections.configure_settings({"default": wanted})["default"]
     try:
-        call_command("migrate", database=alias, interactive=False, verbosity=0, skip_checks=True)
+        migrate(alias)
         yield alias
     finally:
         connections[alias].close()

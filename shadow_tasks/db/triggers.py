@@ -37,8 +37,8 @@ def _definitions(vendor: str) -> dict[str, tuple[str, str, str]]:
     return triggers
 
 
-def installed() -> bool:
-    connection = connections[DEFAULT_DB_ALIAS]
+def installed(using: str = DEFAULT_DB_ALIAS) -> bool:
+    connection = connections[using]
     sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
         cursor.execute("SELECT name FROM sqlite_master" if sqlite else "SELECT tgname FROM pg_trigger")

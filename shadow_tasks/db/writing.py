@@ -1,6 +1,7 @@
 """The write transaction that every action runs in."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -15,6 +16,10 @@ POSTGRES_WRITE_LOCK = 0x5AD0
 BUSY = "The database is locked by another writer. Nothing was changed; try again."
 
 _one_thread = threading.Lock()
+_turns = 0
+# Behind a stuck writer only this many threads keep waiting, which leaves a server the rest for reads.
+_patient = threading.Semaphore(6)
+STUCK_AFTER_SECONDS = 1.5
 
 
 @cache
@@ -36,8 +41,7 @@ def writing() -> Iterator[None]:
 
     patience = settings.SHADOW_LOCK_TIMEOUT_SECONDS
     with ExitStack() as held:
-        if not _one_thread.acquire(timeout=patience):
-            raise Unavailable(BUSY)
+        _wait_for_turn(patience)
         held.callback(_one_thread.release)
         if connection.vendor == "sqlite":
             # SQLite lets a busy writer begin again before a waiting one wakes. Whoever waits holds this gate,
@@ -51,6 +55,20 @@ def writing() -> Iterator[None]:
             held.enter_context(transaction.atomic())
             _lock_postgres()
         yield
+
+
+def _wait_for_turn(patience: float) -> None:
+    global _turns
+    give_up, turns_seen = time.monotonic() + patience, _turns
+    with ExitStack() as place:
+        has_place = False
+        while not _one_thread.acquire(timeout=STUCK_AFTER_SECONDS):
+            stuck, turns_seen = _turns == turns_seen, _turns
+            if stuck and not has_place and (has_place := _patient.acquire(blocking=False)):
+                place.callback(_patient.release)
+            if (stuck and not has_place) or time.monotonic() > give_up:
+                raise Unavailable(BUSY)
+    _turns += 1
 
 
 def _lock_postgres() -> None:

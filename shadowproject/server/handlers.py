@@ -1,5 +1,6 @@
 """Turns an ASGI request into Django's response, on the calling thread."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable
@@ -15,10 +16,15 @@ from django.db import Error, connection
 from django.http import HttpResponseBase
 from django.middleware.security import SecurityMiddleware
 
-from shadow_tasks.api.exceptions import as_refusal, plain_response
+from shadow_tasks.api.exceptions import SERVER_ERROR, as_refusal, plain_response
 from shadow_tasks.db.writing import writing
-from shadow_tasks.errors import Unavailable
+from shadow_tasks.errors import Invalid, Unavailable
 from shadow_tasks.metrics import REQUEST_SECONDS
+
+# A park may be waiting for the write lock.
+LONGEST_SHARED_SECONDS = 0.01
+
+logger = logging.getLogger(__name__)
 
 
 class ApiHandler(WSGIHandler):
@@ -38,7 +44,10 @@ _api, _pages = ApiHandler(), WSGIHandler()
 def respond(scope: dict[str, Any], body: Any) -> HttpResponseBase:
     """Django's request signals are not sent: their only use here would be to close a connection that we keep."""
     is_api = scope["path"].startswith("/api/")
-    started, request = time.perf_counter(), WSGIRequest(_environ(scope, body))
+    try:
+        started, request = time.perf_counter(), WSGIRequest(_environ(scope, body))
+    except (LookupError, ValueError):
+        return plain_response(Invalid("The request's Content-Type header cannot be read."))
     response = (_api if is_api else _pages).get_response(request)
     route = request.resolver_match.route if request.resolver_match else "other"
     REQUEST_SECONDS.labels(route, response.status_code).observe(time.perf_counter() - started)
@@ -58,21 +67,39 @@ def respond_together(calls: list[Callable[[], HttpResponseBase]]) -> list[HttpRe
 
     Each action still has a savepoint of its own, so a refusal undoes nothing of its neighbours.
     """
-    if len(calls) > 1:
+    answered: list[HttpResponseBase] = []
+    while len(waiting := calls[len(answered) :]) > 1:
         try:
-            with writing():
-                responses = [call() for call in calls]
-                if connection.needs_rollback or any(response.status_code >= 500 for response in responses):
-                    raise _Spoiled
-            return responses
-        except _Spoiled:
-            pass  # All is undone. Alone, only the one at fault fails.
+            answered += _commit_some(waiting)
         except (Error, Unavailable) as error:
             connection.close()
-            refusal = as_refusal(error)
-            if refusal:
-                return [plain_response(refusal) for _ in calls]
-    return [call() for call in calls]
+            if refusal := as_refusal(error):
+                return answered + [plain_response(refusal) for _ in waiting]
+            break
+        except Exception:
+            break  # All is undone. Alone, only the one at fault fails.
+    return answered + [_alone(call) for call in waiting]
+
+
+def _commit_some(calls: list[Callable[[], HttpResponseBase]]) -> list[HttpResponseBase]:
+    responses = []
+    with writing():
+        give_way = time.perf_counter() + LONGEST_SHARED_SECONDS
+        for call in calls:
+            responses.append(call())
+            if connection.needs_rollback or responses[-1].status_code >= 500:
+                raise _Spoiled
+            if time.perf_counter() > give_way:
+                break
+    return responses
+
+
+def _alone(call: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+    try:
+        return call()
+    except Exception:
+        logger.exception("A request failed outside Django")
+        return plain_response(SERVER_ERROR)
 
 
 def _environ(scope: dict[str, Any], body: Any) -> dict[str, Any]:
@@ -80,7 +107,7 @@ def _environ(scope: dict[str, Any], body: Any) -> dict[str, Any]:
     for raw_name, raw_value in scope["headers"]:
         name, value = "HTTP_" + raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
         environ[name] = f"{environ[name]},{value}" if name in environ else value
-    address, scheme = scope["client"][0], scope["scheme"]
+    address, scheme = scope["client"][0].removeprefix("::ffff:"), scope["scheme"]
     if any(ip_address(address) in network for network in settings.SHADOW_TRUSTED_PROXIES):
         # The proxy wrote the last entry; a client can write any before it.
         address = environ.get("HTTP_X_FORWARDED_FOR", address).rpartition(",")[2].strip()[:64]

@@ -5,8 +5,8 @@ Django's ASGI handler starts a thread and a database connection for each request
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from typing import IO, Any, TypeVar
@@ -42,31 +42,27 @@ def ask_django(scope: Scope, body: IO[bytes]) -> "asyncio.Future[Any]":
 
 
 async def serve_http(scope: Scope, send: Send) -> None:
-    with scope.pop(BODY) as body:
-        response = await ask_django(scope, body)
-    await send_response(response, send)
+    body = scope.pop(BODY)
+    response = await ask_django(scope, body)
+    body.close()  # Not on cancellation: a submit whose sender has gone is still carried out.
+    await send_response(response, send, headers_only=scope["method"] == "HEAD")
 
 
-async def send_response(response: Any, send: Send) -> None:
+async def send_response(response: Any, send: Send, *, headers_only: bool = False) -> None:
     if not response.streaming and response.status_code not in (204, 304):
-        response["Content-Length"] = len(response.content)
+        response.setdefault("Content-Length", len(response.content))
     headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
     headers += [(b"Set-Cookie", cookie.OutputString().encode()) for cookie in response.cookies.values()]
     await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
     if not response.streaming:
-        await send({"type": "http.response.body", "body": response.content})
+        await send({"type": "http.response.body", "body": b"" if headers_only else response.content})
         return
-    chunks = _read(response)
+    response.block_size = 256 * 1024
+    chunks = iter(() if headers_only else response)
     try:
         with suppress(ConnectionAbortedError):
             while (chunk := await in_pool(next, chunks, None)) is not None:
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
             await send({"type": "http.response.body"})
     finally:
-        await in_pool(chunks.close)
-
-
-def _read(response: Any) -> Generator[bytes, None, None]:
-    response.block_size = 256 * 1024
-    with closing(response):
-        yield from response
+        await in_pool(response.close)

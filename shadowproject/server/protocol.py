@@ -19,7 +19,7 @@ from shadow_tasks.tokens import authenticate
 from shadowproject.server.pool import BODY, in_pool
 
 # A client that is still sending sees the refusal only if the connection stays open for a moment.
-LINGER_SECONDS = 5
+LINGER_SECONDS = 30
 IDLE_SECONDS = 120
 
 
@@ -59,7 +59,7 @@ class GuardedRequest(WebRequest):
             self.refuse(TooLarge(f"Without a token, a request may hold {limits.ANONYMOUS_BODY_BYTES // limits.MB} MB."))
         elif self.sender_check is None:
             self.transport.pauseProducing()
-            self.sender_check = in_pool(authenticate, credentials.partition(" ")[2])
+            self.sender_check = in_pool(authenticate, credentials.partition(" ")[2].strip())
             self.sender_check.add_done_callback(self.sender_checked)
 
     def sender_checked(self, check: "asyncio.Future[Any]") -> None:

@@ -9,8 +9,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from queue import SimpleQueue
 from typing import Any
 
 MOST_THREADS = 16
@@ -32,7 +32,8 @@ class Threads:
 
     def __init__(self, run_group: Callable[[list[Call]], list[Any]]) -> None:
         self._run_group = run_group
-        self._executor = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="shadow-request")
+        self._summons: SimpleQueue[object] = SimpleQueue()
+        self._started = 0
         self._lock = threading.Lock()
         self._single: deque[_Job] = deque()
         self._grouped: deque[_Job] = deque()
@@ -52,7 +53,11 @@ class Threads:
             if self._ready_queues() and self._all_stalled() and len(self._busy_since) < MOST_THREADS:
                 worker = object()
                 self._busy_since[worker] = time.monotonic()
-                self._executor.submit(self._work, worker)
+                self._summons.put(worker)
+                if self._started < len(self._busy_since):
+                    # Not an executor's threads, which refuse work once a host's main thread has returned.
+                    threading.Thread(target=self._serve, name="shadow-request", daemon=True).start()
+                    self._started += 1
         if (self._single or self._grouped) and not self._watching:
             self._watching = True
             asyncio.get_running_loop().call_later(STALLED_AFTER_SECONDS, self._look_again)
@@ -66,6 +71,10 @@ class Threads:
 
     def _all_stalled(self) -> bool:
         return max(self._busy_since.values(), default=0) < time.monotonic() - STALLED_AFTER_SECONDS
+
+    def _serve(self) -> None:
+        while True:
+            self._work(self._summons.get())
 
     def _work(self, worker: object) -> None:
         grouped = False

@@ -70,7 +70,7 @@ def main():
 
         def open_in_portal(task):
             page.goto(f"{site.url}/tasks/{task}")
-            page.get_by_text("Read the", exact=False).first.wait_for()
+            page.get_by_text("Read the").filter(visible=True).first.wait_for()
             page.evaluate("new Promise(done => requestIdleCallback(done))")
 
         def bundle(task):

@@ -1,5 +1,7 @@
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -51,13 +53,32 @@ def test_a_backup_taken_while_serving_restores_whole(install, tmp_path):
     assert "already has accounts" in install.manage("restore", str(backup), check=False).stderr
 
     with Install(tmp_path / "restored") as restored:
-        damaged = next(path for path in backup.glob("shadow_uploads/*/*"))
-        content = damaged.read_bytes()
-        damaged.write_bytes(b"damaged")
-        assert "does not match" in restored.manage("restore", str(backup), check=False).stderr
-        damaged.write_bytes(content)
         restored.manage("restore", str(backup))
         assert_opens_whole(restored, before)
+
+
+def test_a_backup_says_what_it_could_not_do(local_install, tmp_path):
+    site, backup = local_install, tmp_path / "backup"
+    assert "no install at" in site.manage("backup", str(backup), check=False).stderr
+    assert not site.data.exists()
+
+    site.adduser("root", "--admin")
+    site.serve()
+    api = site.client("root")
+    damaged, _ = (sign_off(api, number) for number in range(2))
+    (site.data / "shadow_uploads" / damaged["artifacts"][0]["storage_path"]).write_bytes(b"damaged")
+    partial = site.manage("backup", str(backup), check=False)
+    assert partial.returncode == 1
+    assert "2 tasks and 1 files" in partial.stderr
+    assert f"'a.txt' of task {damaged['id']}" in partial.stderr
+
+    with closing(sqlite3.connect(backup / "shadow.db")) as database, database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('shadow_tasks', '9999', '2030-01-01')"
+        )
+    with Install(tmp_path / "older") as older:
+        assert "newer version" in older.manage("restore", str(backup), check=False).stderr
 
 
 @pytest.mark.services

@@ -86,6 +86,17 @@ def test_fifty_megabytes_go_up_and_come_back_and_stalled_downloads_block_nobody(
     assert "Traceback" not in site.server.output()
 
 
+def test_head_sends_no_body_and_a_broken_header_is_a_400(site, submit_path):
+    site.api.post(submit_path, files={"files": ("a.bin", b"x" * MB)}).raise_for_status()
+    [file] = site.api.get(submit_path.removesuffix("/submit")).json()["artifacts"]
+    for path in (file["download_url"], "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"):
+        length = int(site.api.head(site.url + path).headers["Content-Length"])
+        assert len(site.api.get(site.url + path).content) == length >= MB
+    trail = [entry["action"] for entry in site.api.get(submit_path.replace("submit", "audit")).json()]
+    assert trail.count("downloaded") == 1
+    assert site.api.post(submit_path, headers={"Content-Type": "application/json; a*=x'y'%ff"}).status_code == 400
+
+
 def test_a_chunked_upload_is_taken(site, submit_path):
     chunks = iter([b'{"deliverable_text": "', b"x" * 2 * MB, b'"}'])
     site.api.post(submit_path, content=chunks, headers={"Content-Type": "application/json"}).raise_for_status()

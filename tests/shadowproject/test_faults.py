@@ -39,6 +39,20 @@ def assert_untouched_and_then_recovers(site):
     site.manage("audit", "verify")
 
 
+def test_reads_go_on_while_many_uploads_wait_for_a_lock(site):
+    site.env["SHADOW_LOCK_TIMEOUT_SECONDS"] = "600"
+    site.server.kill()
+    site.server.wait()
+    site.serve(port=site.port)
+    with ThreadPoolExecutor(24) as crowd, closing(sqlite3.connect(site.data / "shadow.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        waiting = [crowd.submit(site.submit, files=FILE) for _ in range(24)]
+        wait_for(lambda: any(submit.done() for submit in waiting), 50)
+        assert site.api.get(f"/tasks/{site.task}").json()["status"] == "claimed"
+    assert {submit.result().status_code for submit in waiting} == {200, 503}
+    assert len(site.stored_files()) == 1
+
+
 def test_a_locked_database(site):
     with (
         closing(sqlite3.connect(site.data / "shadow.db", isolation_level=None)) as other,

@@ -68,6 +68,11 @@ def test_a_busy_port_is_a_clear_error(install):
         ("SHADOW_API_PORT=1".encode("utf-16"), "is not UTF-8"),
         ("SHADOW_API_PORT=1".encode("utf-16-le"), "is not UTF-8"),
         (b"SHADOW_DB_PATH=.env/shadow.db", "Cannot use the data in"),
+        (rb'SHADOW_DB_PATH="D:\team\new.db"', "Remove the quotes from SHADOW_DB_PATH"),
+        (b'# A note\nSHADOW_DATABASE_URL="postgres://x', "write SHADOW_DATABASE_URL as NAME=value"),
+        (b"$env:SHADOW_API_PORT=1", "write SHADOW_API_PORT as NAME=value"),
+        (b"set SHADOW_API_PORT=1", "write SHADOW_API_PORT as NAME=value"),
+        (b"SHADOW_EMAIL_URL=smtp://me:pass/word@127.0.0.1:1", "write / as %2F"),
         (b"SHADOW_DATABASE_URL=mysql://x", "SHADOW_DATABASE_URL"),
         (b"SHADOW_PUBLIC_URL=shadow.example.com", "SHADOW_PUBLIC_URL"),
     ],
@@ -81,7 +86,9 @@ def test_a_bad_setting_is_named(local_install, dotenv, words):
 
 def test_a_flag_beats_the_environment_which_beats_a_dotenv_saved_on_windows(local_install):
     install = local_install
-    (install.folder / ".env").write_bytes('\ufeffSHADOW_DB_PATH="数据/file.db"\r\n# 注释\r\n'.encode())
+    (install.folder / ".env").write_bytes(
+        '\ufeffSHADOW_DB_PATH="数据/file.db"\r\n# SHADOW_API_PORT 注释\r\nOTHER=${SHADOW_X}\r\n'.encode()
+    )
     install.adduser("one")
     install.env["SHADOW_DB_PATH"] = "environment/file.db"
     install.adduser("one")

@@ -25,12 +25,13 @@ def claiming(account, task):
     return call
 
 
-def test_a_refusal_or_a_crash_spoils_no_neighbour(lawyer, colleague):
+@pytest.mark.parametrize("crash", [lambda: HttpResponse(status=500), lambda: 1 / 0])
+def test_a_refusal_or_a_crash_spoils_no_neighbour(lawyer, colleague, crash):
     one, two = parked(), parked()
     calls = [
         claiming(lawyer, one),
         claiming(colleague, one),
-        lambda: HttpResponse(status=500),
+        crash,
         claiming(colleague, two),
     ]
     assert [response.status_code for response in respond_together(calls)] == [200, 409, 500, 200]

@@ -14,5 +14,4 @@ class Command(BaseCommand):
         parser.add_argument("folder", type=Path)
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
-        back_up(folder)
-        self.stdout.write(f"Backed up to {folder}.")
+        self.stdout.write(back_up(folder).summary(f"Backed up to {folder}"))

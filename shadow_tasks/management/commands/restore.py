@@ -14,5 +14,4 @@ class Command(BaseCommand):
         parser.add_argument("folder", type=Path)
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
-        restore(folder)
-        self.stdout.write(f"Restored {folder}. Check it with: shadow-manage audit verify")
+        self.stdout.write(restore(folder).summary(f"Restored {folder}"))

@@ -143,7 +143,9 @@ def test_search_follows_a_changed_title(lawyer):
     assert (every_page(api(lawyer), q="old"), every_page(api(lawyer), q="fresh")) == ([], [task.id])
 
 
-@pytest.mark.parametrize("query", [{"status": "done"}, {"limit": 0}, {"cursor": "abc"}, {"view": "all"}, {"q": "a\0"}])
+@pytest.mark.parametrize(
+    "query", [{"status": "done"}, {"limit": 0}, {"offset": 50}, {"cursor": "abc"}, {"view": "all"}, {"q": "a\0"}]
+)
 def test_a_bad_query_names_its_field(lawyer, query):
     response = api(lawyer).get("/api/v1/tasks", query)
     assert (response.status_code, response.json()["detail"].partition(":")[0]) == (400, next(iter(query)))

@@ -63,6 +63,7 @@ def test_text_arrives_unchanged(send, lawyer, task, encoding):
         ("../../etc/passwd", "passwd"),
         ("C:\\Users\\me\\memo.txt", "memo.txt"),
         ("..", "file"),
+        ("=?utf-8?B?5oSP6KeBLnR4dA==?=", "意见.txt"),
         ('R&amp;D; "final".exe', 'R&amp;D; "final".exe'),
         ("page.html", "page.html"),
     ],
@@ -96,12 +97,13 @@ JSON = {"Content-Type": "application/json"}
     ("body", "status", "words"),
     [
         ({}, 400, "needs some text"),
-        ({"json": {"deliverable_text": " \n\u200b\ufeff"}}, 400, "needs some text"),
+        ({"json": {"deliverable_text": " \n\u200b\ufeff\u3164"}}, 400, "needs some text"),
         ({"files": files(("empty.txt", b""))}, 400, "not empty"),
         ({"files": files(*[("a.txt", b"x")] * 6)}, 400, "at most 5 files"),
         ({"files": files(("big", b"x" * (MB + 1)))}, 413, "1 MB for one file"),
         ({"files": files(*[("big", b"x" * MB)] * 3)}, 413, "2 MB for one submission"),
         ({"json": {"deliverable_text": "x" * (limits.TEXT_BYTES + 1)}}, 413, "4 MB of text"),
+        ({"json": {"deliverable_text": 0}}, 400, "must be text"),
         ({"json": {"deliverable_text": "a\0b"}}, 400, "NUL"),
         ({"content": b'{"deliverable_text": "\\ud800"}', "headers": JSON}, 400, "surrogate"),
         ({"content": b"[" * 100_000, "headers": JSON}, 400, "JSON"),
@@ -164,6 +166,19 @@ def test_a_retry_of_round_one_does_not_answer_round_two(send, lawyer, task):
     claims.claim(actor=lawyer, task_id=task.id)
     assert send(json={"deliverable_text": "draft", "round": 1}).json()["submission_id"] == first["submission_id"]
     assert engine.answer_for(key=task.key, turn="2") is None
+
+
+def test_an_answer_to_a_round_not_yet_claimed_is_not_mistaken_for_a_retry(send, task):
+    send(json={"deliverable_text": "See the file"})
+    parked(key=task.key, turn="2", feedback="Again")
+    assert send(json={"deliverable_text": "See the file", "round": 2}).status_code == 409
+    assert Submission.objects.get(late=True).round == 2
+
+
+def test_a_decline_in_the_query_string_does_not_become_a_delivery(send, lawyer, task):
+    path = f"/api/v1/tasks/{task.id}/submit?outcome=decline"
+    assert api(lawyer).post(path, {"deliverable_text": "No"}, format="json").status_code == 400
+    assert not Submission.objects.exists()
 
 
 def test_a_review_task_needs_an_explicit_verdict(lawyer):
