@@ -73,13 +73,14 @@ class Audience(Generic[Socket]):
 
     def _in_turn(self, step: Callable[[], list[tuple[Socket, Notice]]], at_risk: Callable[[], list[Socket]]) -> None:
         def run() -> None:
+            sockets = at_risk()
             try:
                 notices = step()
             except Exception:
                 # They may have missed a revocation. Reconnecting checks them afresh.
                 logger.exception("Closing sockets that could not be checked")
                 connection.close()
-                notices = [(socket, self._dismiss(socket, Close.SERVER_FAULT)) for socket in at_risk()]
+                notices = [(socket, self._dismiss(socket, Close.SERVER_FAULT)) for socket in sockets]
             if notices:
                 self._deliver(notices)
 

@@ -67,9 +67,10 @@ def tasks_heard(socket, until):
 
 
 def close_code(socket):
-    """Fails if any message comes first."""
+    """Fails if anything comes first but a `resync`, which any change to the account brings."""
     with pytest.raises(ConnectionClosed) as closed:
-        receive(socket)
+        while receive(socket) == {"type": "resync"}:
+            pass
     return closed.value.rcvd.code
 
 
