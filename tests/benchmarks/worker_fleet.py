@@ -4,6 +4,8 @@ Arguments: the server's URL, then a role for each worker. The handler logs when 
 """
 
 import asyncio
+import io
+import logging
 import os
 import sys
 import time
@@ -19,11 +21,17 @@ async def handler(task):
 
 
 async def main(url, *roles):
-    running = []
+    running, log = [], io.StringIO()
+    logging.getLogger("shadow_tasks.worker").addHandler(logging.StreamHandler(log))
+    logging.getLogger("shadow_tasks.worker").setLevel(logging.INFO)
     for role in roles:
         worker = ShadowWorker(url, "node", os.environ["PASSWORD"], role, custom_handler=handler)
         running.append(asyncio.create_task(worker.run_forever()))
-        await asyncio.sleep(0.35)  # Checking a password takes either server about this long.
+        # One sign-in at a time: the reference's worker gives up if its own waits ten seconds behind the others.
+        while not getattr(worker, "access_token", None) and log.getvalue().count("Signed in") < len(running):
+            if running[-1].done():
+                await running[-1]
+            await asyncio.sleep(0.05)
     print("started", flush=True)
     await asyncio.gather(*running)
 

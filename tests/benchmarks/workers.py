@@ -1,6 +1,7 @@
 """Workers beside the reference's: how soon an idle one has a task, how fast 16 drain a queue, and what idling costs."""
 
 import argparse
+import math
 import random
 import re
 import sqlite3
@@ -8,7 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -94,9 +95,15 @@ def median_pickup_seconds(site):
     (site.folder / "go").touch()
     fleet = start_fleet(site, ROLES)
     time.sleep(SETTLE_SECONDS)
-    parked = site.park_one_each(ROLES)
-    wait_for(lambda: len(tasks_got(fleet)) == len(ROLES), 120, every=0.5)
-    return statistics.median(got - parked[role] for role, got in tasks_got(fleet).items())
+    # Shuffled, because workers that start in order also poll in order.
+    parked = site.park_one_each(random.sample(ROLES, len(ROLES)))
+    with suppress(AssertionError):
+        wait_for(lambda: len(tasks_got(fleet)) == len(ROLES), 60, every=0.5)
+    assert fleet.poll() is None, fleet.output()
+    got = tasks_got(fleet)
+    if len(got) < len(ROLES):
+        print(f"  {type(site).__name__}: {len(ROLES) - len(got)} tasks reached no worker.\n{fleet.output()[-2000:]}")
+    return statistics.median(got.get(role, math.inf) - parked[role] for role in ROLES)
 
 
 def drained_per_second(site, count=2000):
@@ -117,10 +124,11 @@ def drained_per_second(site, count=2000):
 
 
 def idle_share_of_a_core(site, seconds=90):
-    start_fleet(site, ROLES[:1] * 200)
+    fleet = start_fleet(site, ROLES[:1] * 200)
     time.sleep(SETTLE_SECONDS)
     before = cpu_seconds(site.server)
     time.sleep(seconds)
+    assert fleet.poll() is None, fleet.output()
     return (cpu_seconds(site.server) - before) / seconds
 
 
@@ -129,6 +137,7 @@ def both(measure):
     for kind in (Ours, Theirs):
         with prepared(kind) as site:
             figures.append(measure(site))
+            print(f"  {kind.__name__}: {measure.__name__} = {figures[-1]:.4g}", flush=True)
     return figures
 
 
