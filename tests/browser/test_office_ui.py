@@ -92,7 +92,7 @@ def test_a_run_begun_in_a_terminal_resumes_here_and_can_be_stopped(company, offi
     company.wait(lambda: writer_may_finish.calls)
 
     office.locator(".composer-stop-btn").click()
-    carry_on = office.get_by_role("button", name="Continue").last
+    carry_on = office.locator(".task-resume-btn")  # Continue. In a narrow panel it has no label.
     carry_on.wait_for()
     writer_may_finish.set()
     ui.terminate()

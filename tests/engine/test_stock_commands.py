@@ -1,7 +1,8 @@
 """The commands that users really type, with nothing but this package installed beside the engine."""
 
+import socket
+
 import pytest
-from websockets.sync.server import serve
 
 from tests.engine.harness import org
 from tests.engine.harness.company import GOAL, PATIENCE
@@ -40,11 +41,14 @@ def test_exec_parks_and_only_a_long_lived_host_resumes(company):
     company.opc("work-item", "list", "--project", "demo")
     assert company.item("C")["claimed_by_seat_id"] == claim != ""
     assert company.doctor().returncode == 0
+    follow_up = company.start(OPC, "exec", "Any news?", "--resume", "--project", "demo", "--mode", "org")
+    company.wait_for_output(follow_up, "Another process is running this session")
+    follow_up.kill()
     writer_may_finish.set()
 
     company.wait_for_delivery()
     company.wait_for_output(host, "has stopped")
-    assert writer_may_finish.calls == 1
+    assert company.item("C")["metadata"]["attempt_seq"] == 1
     assert "OPINION" in company.llm.prompts_of("writer")
     assert not company.llm.calls_as("legal")
     host.terminate()
@@ -126,7 +130,7 @@ def test_interactive_chat_says_who_is_awaited_and_shows_the_resumed_run(company)
 
         company.wait_for_output(chat, "Pending delivery")
         assert "AI-OUTPUT-C" in chat.output()
-    assert marketer_may_finish.calls == 1
+    assert company.item("C")["metadata"]["attempt_seq"] == 1
     assert company.item("B")["deliverable_summary"].endswith("OPINION")
     assert not company.llm.calls_as("coo")
     assert company.hosts() == []
@@ -137,8 +141,8 @@ def test_the_channel_runtime_resumes(company):
     task = company.open_task("T")
     company.submit(task, "OPINION")
 
-    with serve(list, "127.0.0.1", 0) as bridge:  # It need only be there: no message comes by it.
-        whatsapp = {"enabled": True, "bridge_url": f"ws://127.0.0.1:{bridge.socket.getsockname()[1]}"}
+    with socket.create_server(("127.0.0.1", 0)) as bridge:  # It need only be there: no message comes by it.
+        whatsapp = {"enabled": True, "bridge_url": f"ws://127.0.0.1:{bridge.getsockname()[1]}"}
         company.write_config("channel_config.yaml", {"channels": {"whatsapp": whatsapp}})
         company.start(OPC, "channels", "start", "--project", "demo")
         company.wait_for_status(task, "resumed")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from opc_bridge.engine.resume import Message
 
 MODULE = "opc.plugins.office_ui.ws_handler"
+CONTROLS = "_build_company_runtime_control_by_task"
 HANDLER = f"{MODULE}:WSHandler"
 _CALLED = (
     "_engine_for_project",
@@ -23,6 +24,7 @@ _CALLED = (
 )
 
 group = SeamGroup("Resume in the Office UI", uses=tuple(f"{HANDLER}.{name}" for name in _CALLED), after_import=MODULE)
+_resuming: set[str] = set()  # Sessions whose present turn the bridge began.
 
 
 class OfficeHost(EngineHost):
@@ -54,8 +56,12 @@ class OfficeHost(EngineHost):
             run_engine=engine,
             run_project_id=ref.project,
         )
-        # Not a plain await: the owner's Stop cancels the turn, which is no reason to cancel its caller.
-        await asyncio.wait([handler._track_session(chat_id, turn, project_id=ref.project, engine=engine)])
+        _resuming.add(ref.session)
+        try:
+            # Not a plain await: the owner's Stop cancels the turn, which is no reason to cancel its caller.
+            await asyncio.wait([handler._track_session(chat_id, turn, project_id=ref.project, engine=engine)])
+        finally:
+            _resuming.discard(ref.session)
 
     async def tell_owner(self, engine: Any, ref: EngineRef, reply: str) -> None:
         """A session that has no chat here was begun in a terminal. The reply is in its transcript."""
@@ -71,3 +77,17 @@ class OfficeHost(EngineHost):
 async def start_with_ui(original: Any, handler: Any) -> None:
     await original(handler)
     await start_hosting(OfficeHost(handler))
+
+
+@group.wrap(f"{MODULE}:{CONTROLS}", "The same, for the handler's own reference to that function.")
+@group.wrap(
+    f"opc.plugins.office_ui.snapshot_builder:{CONTROLS}",
+    "Keeps Stop usable. A run that is being continued looks for a moment as if it were stopping, and the page sticks.",
+)
+async def never_seem_to_stop(original: Any, *args: Any, **kwargs: Any) -> Any:
+    controls = await original(*args, **kwargs)
+    for control in controls.values():
+        # The page whose Stop was pressed shows "Stopping" by itself, and keeps it against this.
+        if control["runtime_control_state"] == "suspending" and control["resume_parent_session_id"] in _resuming:
+            control.update(runtime_control_state="running", can_stop=True)
+    return controls
