@@ -30,6 +30,8 @@ def _definitions(vendor: str) -> dict[str, tuple[str, str, str]]:
         triggers["shadow_audit_no_truncate"] = ("BEFORE TRUNCATE", AUDIT, refuse)
     else:
         triggers |= {
+            # REPLACE removes the old row without firing a delete trigger.
+            "shadow_audit_no_replace": ("BEFORE INSERT", AUDIT, f"{refuse[:-1]} FROM {AUDIT} WHERE id = NEW.id;"),
             "shadow_title_insert": ("AFTER INSERT", TASK, title_index.ADD_NEW),
             "shadow_title_update": ("AFTER UPDATE OF title", TASK, title_index.REMOVE_OLD + title_index.ADD_NEW),
             "shadow_title_delete": ("AFTER DELETE", TASK, title_index.REMOVE_OLD),
