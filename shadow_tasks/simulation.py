@@ -18,6 +18,7 @@ from shadow_tasks.actions import engine
 from shadow_tasks.actions.parking import Ancestor, WorkRequest, park
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Ending, EngineHost, Outcome, Submission, Task
+from shadow_tasks.selectors.ancestors import unanswered
 
 GOAL = "Launch a monthly coffee subscription by the first of March."
 PRICES = b"plan,bags,price_eur\nSolo,1,14\nDuo,2,26\nOffice,6,69\n"
@@ -169,6 +170,6 @@ class SimulatedCompany:
             engine.mark_told(task_id=task.id)
             say(f"{step.title}: {task.ending} by staff.")
             if task.ending == Ending.WAIVED:
-                self.outputs[step.key] = Ancestor(step.title, step.role, "Staff waived this. Nobody signed it off.")
+                self.outputs[step.key] = Ancestor(step.title, step.role, unanswered("Staff waived this."))
             else:
                 self.stopped.add(step.key)

@@ -157,14 +157,16 @@ def submission_files(task: Task, submissions: list[Submission]) -> dict[str, lis
 
 @dataclass(slots=True)
 class Ancestor(Shape):
-    # Null for an AI role's work, which was never a task here.
+    # Null unless there is a submission, as is `outcome`.
     shadow_task_id: str | None
     opc_task_id: str
     role: str
     title: str
     direct: bool
     author: str
-    author_kind: Literal["ai", "person", "machine"]
+    # "nobody" if a notice stands in the place of a shadow role's answer, as after a waiver.
+    author_kind: Literal["ai", "person", "machine", "nobody"]
+    outcome: Outcome | None
     deliverable_text: str
     text_sha256: str
     artifacts: list[Artifact]
@@ -187,6 +189,7 @@ def ancestors(task: Task, outputs: list[AncestorOutput]) -> list[Ancestor]:
                 direct=row.direct,
                 author=output.author,
                 author_kind=output.author_kind,  # type: ignore[arg-type]
+                outcome=output.outcome,
                 deliverable_text=output.text,
                 text_sha256=submission.text_sha256 if submission else sha256(output.text),
                 artifacts=[

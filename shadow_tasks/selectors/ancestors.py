@@ -5,11 +5,26 @@ from dataclasses import dataclass
 
 from artifacts.models import CorporateArtifact
 from shadow_tasks import links
+from shadow_tasks.audit import erased
 from shadow_tasks.db import rows
-from shadow_tasks.models import Account, Round, Submission, Upstream
+from shadow_tasks.models import Account, Outcome, Round, Submission, Upstream
 from shadow_tasks.selectors.files import files_by
 
 AUTHOR_KINDS = {"ai": "an AI role", "person": "a person", "machine": "a machine"}
+OUTCOME_WORDS = {
+    Outcome.DELIVER: "Delivered",
+    Outcome.DECLINE: "Declined",
+    Outcome.APPROVE: "Approved",
+    Outcome.REJECT: "Rejected",
+    Outcome.DELEGATE: "Delegated",
+}
+# In the text and not in a column, so that the audit trail's digest covers it, and every copy of the text carries it.
+_NO_ANSWER = "[This role has given no answer that counts. Nothing here is its work or its approval.]"
+
+
+def unanswered(record: str) -> str:
+    """The ancestor's text for a shadow role with no submission. `record` is what the engine holds, such as a waiver."""
+    return f"{_NO_ANSWER}\n\n{record}".strip()
 
 
 @dataclass(frozen=True)
@@ -25,7 +40,20 @@ class AncestorOutput:
 
     @property
     def author_kind(self) -> str:
-        return self.submission.author_kind if self.submission else "ai"
+        if self.submission:
+            return self.submission.author_kind
+        return "nobody" if self.text.startswith((_NO_ANSWER, erased.TEXT)) else "ai"
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return Outcome(self.submission.outcome) if self.submission else None
+
+    @property
+    def byline(self) -> str:
+        if self.author_kind == "nobody":
+            return f"No answer from {self.author}"
+        how = f"{OUTCOME_WORDS[self.outcome]} by" if self.outcome else "From"
+        return f"{how} {self.author}, {AUTHOR_KINDS[self.author_kind]}"
 
 
 def ancestor_outputs(asked: Round) -> list[AncestorOutput]:
@@ -49,8 +77,7 @@ def whole_brief(asked: Round, ancestors: list[AncestorOutput]) -> str:
     if ancestors:
         parts.append("## The work so far")
     for output in ancestors:
-        author = f"{output.author}, {AUTHOR_KINDS[output.author_kind]}"
-        parts += [f"### {_plain(output.upstream.title)}", f"From {_plain(author)}.", _quoted(output.text)]
+        parts += [f"### {_plain(output.upstream.title)}", f"{_plain(output.byline)}.", _quoted(output.text)]
         parts.append(
             "\n".join(
                 f"- [{_plain(file.original_filename)}]({links.download_path(file.id)}) ({file.file_size_bytes} bytes)"
