@@ -21,6 +21,14 @@ FAILURES_PER_ADDRESS = 50
 
 
 def check_password(*, username: str, password: str, address: str) -> Account:
+    """For a sign-in, which this records."""
+    account = confirm_password(username=username, password=password, address=address)
+    with writing():
+        audit.record(Action.SIGNED_IN, account)
+    return account
+
+
+def confirm_password(*, username: str, password: str, address: str) -> Account:
     """The limits count for each address, so that a stranger's guesses cannot lock the owner out."""
     # Keyed, because people sometimes type their password as the name.
     name = salted_hmac("sign-in", Account.normalize_username(username).strip().lower(), algorithm="sha256").hexdigest()
@@ -35,8 +43,6 @@ def check_password(*, username: str, password: str, address: str) -> Account:
         account = None
         make_password(password)  # An unknown name takes as long as a wrong password.
     if account and account.check_password(password) and account.is_active:
-        with writing():
-            audit.record(Action.SIGNED_IN, account)
         return account
     with writing():
         SignInFailure.objects.create(username_digest=name, address=address)

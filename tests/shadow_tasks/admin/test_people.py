@@ -179,4 +179,4 @@ def test_signing_in_and_out_and_a_new_password_are_audited(staff):
     browser.post("/admin/logout/")
     assert browser.get("/admin/").status_code == 302
     actions = list(AuditEntry.objects.filter(id__gt=start).order_by("id").values_list("action", flat=True))
-    assert actions[:2] == ["sign_in_failed", "signed_in"] and actions[-2:] == ["password_changed", "signed_out"]
+    assert actions == ["sign_in_failed", "signed_in", "sign_in_failed", "password_changed", "signed_out"]
