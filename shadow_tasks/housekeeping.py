@@ -12,18 +12,21 @@ from shadow_tasks.notifications import deriving, sending
 
 logger = logging.getLogger(__name__)
 
-# Each chore, with the seconds between its runs.
-CHORES: list[tuple[Callable[[], object], float]] = [
-    (claims.expire_leases, 1),
-    (deriving.derive_notices, 1),
-    (sending.send_notices, 1),
-    (due_times.escalate_overdue, 5),
-    (due_times.remind_due_soon, 30),
-    (due_times.report_absent_engines, 60),
-    (sending.forget_old_notices, 3600),
-    (files.sweep_abandoned_files, 60),
-    (sessions.forget_expired, 600),
-]
+
+def chores() -> list[tuple[Callable[[], object], float]]:
+    """Each with the seconds between its runs."""
+    clock = due_times.Clock()
+    return [
+        (claims.expire_leases, 1),
+        (deriving.derive_notices, 1),
+        (sending.send_notices, 1),
+        (clock.escalate_overdue, 5),
+        (clock.remind_due_soon, 30),
+        (due_times.report_absent_engines, 60),
+        (sending.forget_old_notices, 3600),
+        (files.sweep_abandoned_files, 60),
+        (sessions.forget_expired, 600),
+    ]
 
 
 @contextmanager
@@ -41,7 +44,7 @@ def running() -> Iterator[None]:
                 connection.close()
         connection.close()
 
-    for chore, seconds in CHORES:
+    for chore, seconds in chores():
         threading.Thread(target=repeat, args=[chore, seconds], name=f"shadow-{chore.__name__}", daemon=True).start()
     try:
         yield

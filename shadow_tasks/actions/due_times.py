@@ -1,9 +1,9 @@
 """What the passing of time does to a task: it reminds, and it escalates. It never answers, approves or ends one."""
 
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from shadow_tasks import audit
@@ -13,6 +13,7 @@ from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import AccountKind, AuditEntry, Grant, Kind, ReviewPolicy, Role, Task
 from shadow_tasks.notifications.deriving import anything_configured
+from shadow_tasks.selectors.agenda import Agenda
 from shadow_tasks.selectors.rounds import current_round
 from shadow_tasks.transitions import CLAIMABLE, UNANSWERED
 
@@ -23,26 +24,51 @@ ENGINE_PATIENCE = timedelta(minutes=15)
 TASKS_PER_TRANSACTION = 50
 
 
-def escalate_overdue() -> None:
-    _each(Task.objects.filter(status__in=UNANSWERED, escalated_at=None, deadline__lte=timezone.now()), _escalate)
+class Clock:
+    """A server keeps one for as long as it runs. Each of its two chores may have a thread of its own."""
+
+    def __init__(self) -> None:
+        self._deadlines = Agenda(_unescalated, _deadlines)
+        self._reminders = Agenda(_unreminded, _reminder_times)
+
+    def escalate_overdue(self) -> None:
+        _keep_to(self._deadlines, _escalate)
+
+    def remind_due_soon(self) -> None:
+        _keep_to(self._reminders, _remind)
 
 
-def remind_due_soon() -> None:
-    now = timezone.now()
-    waiting = Task.objects.filter(status__in=UNANSWERED)
-    soon = waiting.filter(reminded_at=None, deadline__gt=now, deadline__lte=now + EARLIEST_REMINDER)
-    times = soon.filter(rounds__number=F("round")).values_list("id", "rounds__created_at", "deadline")
-    ripe = [task_id for task_id, opened, due in times if due and due - now <= (due - opened) * REMIND_WITH_SHARE_LEFT]
-    _each(soon, _remind, ripe)
+def _unescalated(until: datetime) -> Q:
+    return Q(status__in=UNANSWERED, escalated_at=None, deadline__lte=until)
 
 
-def _each(tasks: QuerySet[Task], change: Callable[[Task], None], ids: list[str] | None = None) -> None:
-    """The filter is applied again under the lock, because a person or another server may have got there first."""
-    ids = list(tasks.values_list("id", flat=True)) if ids is None else ids
-    for start in range(0, len(ids), TASKS_PER_TRANSACTION):
+def _deadlines(tasks: QuerySet[Task]) -> Iterator[tuple[str, datetime]]:
+    return ((task_id, due) for task_id, due in tasks.values_list("id", "deadline") if due)
+
+
+def _unreminded(until: datetime) -> Q:
+    soon = Q(deadline__gt=timezone.now(), deadline__lte=until + EARLIEST_REMINDER)
+    return Q(soon, status__in=UNANSWERED, reminded_at=None)
+
+
+def _reminder_times(tasks: QuerySet[Task]) -> Iterator[tuple[str, datetime]]:
+    times = tasks.filter(rounds__number=F("round")).values_list("id", "rounds__created_at", "deadline")
+    for task_id, opened, due in times.iterator():
+        if due:
+            yield task_id, due - min((due - opened) * REMIND_WITH_SHARE_LEFT, EARLIEST_REMINDER)
+
+
+def _keep_to(agenda: Agenda, change: Callable[[Task], None]) -> None:
+    """Each task is checked again under the lock, because a person or another server may have got there first."""
+    for ids in _batches(agenda.ripe()):
         with writing():
-            for task in tasks.filter(id__in=ids[start : start + TASKS_PER_TRANSACTION]):
+            for task in agenda.still_ripe(ids):
                 change(task)
+        agenda.done(ids)
+
+
+def _batches(ids: list[str]) -> Iterator[list[str]]:
+    return (ids[start : start + TASKS_PER_TRANSACTION] for start in range(0, len(ids), TASKS_PER_TRANSACTION))
 
 
 def _waits_for(task: Task) -> str | None:
@@ -112,8 +138,7 @@ def report_absent_engines() -> None:
     reported = AuditEntry.objects.filter(task_id=OuterRef("id"), action=Action.ENGINE_OVERDUE, id__gt=OuterRef("since"))
     waiting = Task.objects.filter(engine_due=True, updated_at__lt=timezone.now() - ENGINE_PATIENCE)
     unreported = waiting.alias(since=Subquery(handed_in.order_by("-id").values("id")[:1])).filter(~Exists(reported))
-    _each(unreported, _report_absent_engine)
-
-
-def _report_absent_engine(task: Task) -> None:
-    audit.record(Action.ENGINE_OVERDUE, None, task)
+    for ids in _batches(list(unreported.values_list("id", flat=True))):
+        with writing():
+            for task in unreported.filter(id__in=ids):
+                audit.record(Action.ENGINE_OVERDUE, None, task)

@@ -66,7 +66,7 @@ def _notices(outlet: str, entries: list[AuditEntry]) -> Iterator[Notice]:
         if task is None or (topic := routing.topic_of(entry, details)) is None:
             continue
         about = {"task_id": task.id, "entry_id": entry.id}
-        if destination and routing.wants(destination, topic, task):
+        if destination and routing.wants(destination, topic, task, entry.role):
             yield Notice(channel=destination.channel, topic=topic.value, destination_id=outlet, lane=outlet, **about)
         elif outlet == MAIL and entry.created_at > oldest:
             for told, person in directory.recipients(entry, details, topic, task):

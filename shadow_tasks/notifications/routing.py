@@ -56,8 +56,9 @@ def is_still_news(topic: str, task: Task) -> bool:
     return topic not in NEWS_WHILE or task.status in NEWS_WHILE[topic]
 
 
-def wants(destination: Destination, topic: str, task: Task) -> bool:
-    if destination.role not in ("", task.role_id) or destination.project not in ("", task.project):
+def wants(destination: Destination, topic: str, task: Task, role: str) -> bool:
+    """`role` is the task's when the event happened, as it may have moved to its fallback since."""
+    if destination.role not in ("", role) or destination.project not in ("", task.project):
         return False
     if creator := destination.account:
         return topic in ENDINGS and task.created_by_id == creator.id and access.can_see(creator, task)

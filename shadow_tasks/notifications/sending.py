@@ -9,7 +9,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from shadow_tasks import access
@@ -96,15 +96,16 @@ def send_next(lane: str) -> bool:
     erased = AuditEntry.objects.filter(
         task_id=OuterRef("task_id"), action=Action.TASK_ERASED, id__gt=OuterRef("entry_id")
     )
-    due = _due().filter(lane=lane).annotate(erased=Exists(erased)).select_related("task").order_by("id")
-    due = due.prefetch_related("account", "destination__account")
+    role = AuditEntry.objects.filter(id=OuterRef("entry_id")).values("role")
+    due = _due().filter(lane=lane).annotate(erased=Exists(erased), role=Subquery(role)).order_by("id")
+    due = due.select_related("task").prefetch_related("account", "destination__account")
     notices: list[Notice] = [first]
     stale: list[int] = []
     error = ""
     try:
         with snapshot():
             found = list(due.filter(id=first.id) if alone else due[:DIGEST_NOTICES])
-            stale = [notice.id for notice in found if notice.erased or not _is_owed(notice)]
+            stale = [notice.id for notice in found if notice.erased or not _is_owed(notice, notice.role)]
             notices = [notice for notice in found if notice.id not in stale]
             send = _compose(notices) if notices else None
         if send:
@@ -123,12 +124,12 @@ def send_next(lane: str) -> bool:
     return not pause
 
 
-def _is_owed(notice: Notice) -> bool:
+def _is_owed(notice: Notice, role: str) -> bool:
     """Asked at the last moment, because rights and tasks change while a notice waits."""
     task, account, destination = notice.task, notice.account, notice.destination
     if task is None:
         return True
-    if destination and not routing.wants(destination, notice.topic, task):
+    if destination and not routing.wants(destination, notice.topic, task, role):
         return False
     if account and not (account.email and access.can_see(account, task)):
         return False

@@ -4,13 +4,14 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from shadow_tasks import links
-from shadow_tasks.actions import destinations, ending, erasing, reviewing
+from shadow_tasks.actions import destinations, due_times, ending, erasing, reviewing
 from shadow_tasks.actions.parking import park
 from shadow_tasks.errors import Forbidden, Invalid
 from shadow_tasks.models import Account, AuditEntry, Destination, Notice, Role, Task
 from shadow_tasks.notifications import deriving, transports
 from tests.notifications.receivers import free_port
 from tests.support import cast
+from tests.support.scene import aged
 
 
 @pytest.fixture
@@ -62,6 +63,17 @@ def test_no_other_destination_gets_a_result(shop, lawyer, add_destination, recei
     assert types(receiver) == ["task.new_work", "task.completed"]
     assert len(receiver.requests) == 2
     assert not any(b"classified" in request.body for request in receiver.requests)
+
+
+def test_each_role_hears_of_its_own_part_of_a_hand_over(lawyer, outsider, add_destination, receiver, deliver):
+    Role.objects.filter(name="legal").update(fallback_role="design")
+    for role in ("legal", "design"):
+        add_destination(role=role, url=f"{receiver.url}/{role}")
+    aged(cast.parked(), deadline=1)
+    due_times.Clock().escalate_overdue()
+    deliver()
+    assert types(receiver, "/hook/legal") == ["task.new_work", "task.overdue"]
+    assert types(receiver, "/hook/design") == ["task.new_work"]
 
 
 def test_a_creator_that_lost_its_right_gets_nothing(shop, lawyer, add_destination, receiver, deliver):

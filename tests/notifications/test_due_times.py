@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from shadow_tasks.actions import claims, drafts, due_times, engine, triaging
@@ -18,12 +20,12 @@ def roles(lawyer, outsider):
 @pytest.fixture
 def after(monkeypatch):
     """Run the chores twice, this many hours from the start. Returns what it recorded."""
-    real_now = timezone.now
+    real_now, clock = timezone.now, due_times.Clock()
 
     def after(hours, task):
         monkeypatch.setattr(timezone, "now", lambda: real_now() + timedelta(hours=hours))
         seen = AuditEntry.objects.count()
-        for chore in [due_times.remind_due_soon, due_times.escalate_overdue] * 2:
+        for chore in [clock.remind_due_soon, clock.escalate_overdue] * 2:
             chore()
         task.refresh_from_db()
         return list(AuditEntry.objects.filter(id__gt=seen).order_by("id").values_list("action", flat=True))
@@ -127,3 +129,36 @@ def test_a_new_round_or_a_new_due_time_starts_afresh(after, staff):
     assert after(18, task) == ["escalated"]
     triaging.set_deadline(actor=staff, task_id=task.id, deadline=timezone.now() + timedelta(hours=10))
     assert after(27, task) == ["reminded"]
+
+
+def test_changes_within_the_hour_are_followed(after, staff):
+    Role.objects.update(due_hours=None, fallback_role=None)
+    task = cast.parked()
+
+    def due_in(hours):
+        triaging.set_deadline(actor=staff, task_id=task.id, deadline=timezone.now() + timedelta(hours=hours))
+
+    assert after(0, task) == []
+    due_in(0.2)
+    assert after(0.1, task) == []
+    assert after(0.16, task) == ["reminded"]
+    due_in(5)
+    assert after(0.3, task) == []
+    due_in(0.1)
+    assert after(0.5, task) == ["escalated"]
+
+
+def test_waiting_tasks_are_not_read_again_and_again(after):
+    task = cast.parked()
+    after(1, task)
+    with CaptureQueriesContext(connection) as queries:
+        after(1.5, task)
+    assert sum("shadow_tasks_task" in query["sql"] for query in queries) == 1  # The fixture's own refresh.
+
+
+def test_a_reminder_that_could_not_be_written_is_tried_again(after, monkeypatch):
+    task = cast.parked()
+    with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
+        broken.setattr(due_times, "_remind", lambda task: 1 / 0)
+        after(6.1, task)
+    assert after(6.2, task) == ["reminded"]

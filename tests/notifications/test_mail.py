@@ -115,10 +115,10 @@ def test_failure_reaches_staff(news, held, lawyer):
 def test_the_reminder_reaches_the_holder_and_the_escalation_staff_too(news, held):
     held.rounds.update(created_at=timezone.now() - timedelta(days=1))
     Task.objects.update(deadline=timezone.now() + timedelta(hours=1))
-    due_times.remind_due_soon()
+    due_times.Clock().remind_due_soon()
     assert news() == {"lawyer": "Due soon"}
     Task.objects.update(deadline=timezone.now())
-    due_times.escalate_overdue()
+    due_times.Clock().escalate_overdue()
     assert news() == dict.fromkeys(["lawyer", "staff", "administrator"], "Overdue")
 
 
@@ -229,7 +229,7 @@ def test_with_nothing_configured_nothing_is_written(task, lawyer):
     with CaptureQueriesContext(connection) as queries:
         queue_email(to="new@example.com", subject="Reset", body="A link")
         deriving.start_mail()
-        for chore, _ in housekeeping.CHORES:
+        for chore, _ in housekeeping.chores():
             if chore.__module__ in (deriving.__name__, sending.__name__, due_times.__name__):
                 chore()
     assert {query["sql"].split()[0] for query in queries} == {"SELECT"}

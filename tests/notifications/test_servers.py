@@ -2,6 +2,7 @@
 
 import ssl
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from ipaddress import ip_address
 
 import pytest
@@ -121,3 +122,14 @@ def test_the_documented_mail_urls(install, tmp_path, scheme):
         [message] = wait_for(lambda: mailbox.messages)
     assert message.headers["From"] == "Shadow <shadow@example.com>"
     assert f"{install.url}/tasks/" in message.text
+
+
+def test_a_running_server_escalates_work_that_arrives_after_it_started(install):
+    install.adduser("boss", "--admin")
+    install.serve()
+    client = install.client("boss")
+    task = {"title": "Refund?", "assigned_role": "legal", "deadline": "2000-01-01T00:00Z"}
+    for _ in range(2):  # The first may be found by the reading at the start.
+        task_id = client.post("/tasks", json=task).json()["id"]
+        escalated = "SELECT 1 FROM shadow_tasks_auditentry WHERE action = 'escalated' AND task_id = ?"
+        assert len(wait_for(partial(install.sql, escalated, task_id))) == 1
