@@ -38,6 +38,7 @@ def erase_task(*, actor: Account | None, task_id: str) -> Task:
         for related in (task.upstream, task.notes, task.drafts, task.notices):
             related.all().delete()
         LogEntry.objects.filter(object_id=task.id).delete()
+        Upstream.objects.filter(submission__task=task).update(title=erased.TITLE)
         Review.objects.filter(submission__task=task).update(comment="")
         task.submissions.update(text=erased.TEXT, delegations=[], provenance={})
         task.rounds.update(turn=erased.TURN, brief=erased.TEXT, description="", feedback="", dependants=[], reports=[])

@@ -24,6 +24,8 @@ EMPTY = sha256("")
 BYSTANDERS = {"downloaded", "exported", "submitted_late", "message", "mail", "files_copied"}
 SUBMISSIONS = {"submitted", "submitted_late"}
 ENDINGS = {"cancelled", "waived", "withdrawn", "bypassed"}
+# Their note is also kept on the task, where pages show it and the engine reads it.
+EXPLAINED = {*ENDINGS, "failed", "resume_delayed"}
 DECISIONS = {"approved", "rework_requested"}
 
 
@@ -50,9 +52,12 @@ def recorded(task_ids: Sequence[str]) -> Reading:
             facts = by_task[task]
             if action not in BYSTANDERS:
                 state = facts.setdefault((task, "task", ""), {})
+                status_before, round_before = state.get("status"), state.get("round")
                 state.update(status=details["status"], round=details["round"], role=role, project=project)
                 if action in ENDINGS or details["status"] != "cancelled":
                     state["ending"] = action if action in ENDINGS else ""
+                if action in EXPLAINED or details["status"] != status_before or details["round"] != round_before:
+                    state["reason"] = details.get("note_sha256", EMPTY) if action in EXPLAINED else EMPTY
             if action == "task_erased":
                 if details["status"] in OPEN:
                     reading.oddities.append(
@@ -78,6 +83,7 @@ def _add(facts: Facts, task: str, number: int, action: str, actor: str, details:
             "feedback": details["feedback_sha256"],
             "upstream": facts.get((task, "round", turn - 1), {}).get("upstream") if inherits else turn,
         }
+        facts[task, "task", ""]["kind"] = details["kind"]
         if "description_sha256" in details:
             facts[task, "round", turn]["description"] = details["description_sha256"]
         if "title_sha256" in details:
@@ -114,7 +120,7 @@ def _erase(facts: Facts) -> None:
     for subject in list(facts):
         match subject[1]:
             case "task":
-                facts[subject]["title"] = sha256(erased.TITLE)
+                facts[subject].update(title=sha256(erased.TITLE), reason=EMPTY)
             case "round":
                 facts[subject].update(brief=notice, feedback=EMPTY, description=EMPTY)
             case "submission":
@@ -130,8 +136,8 @@ def _erase(facts: Facts) -> None:
 def stored(task_ids: Sequence[str]) -> Reading:
     reading = Reading()
     facts, names = reading.facts, _stored_files(task_ids, reading)
-    tasks = "SELECT id, status, ending, round, role_id, project, title FROM shadow_tasks_task"
-    for task, status, ending, turn, role, project, title in stream(
+    tasks = "SELECT id, status, ending, round, role_id, project, title, status_reason, kind FROM shadow_tasks_task"
+    for task, status, ending, turn, role, project, title, reason, kind in stream(
         f"{tasks} WHERE id IN ({rows.marks(task_ids)})", task_ids
     ):
         facts[task, "task", ""] = {
@@ -141,6 +147,8 @@ def stored(task_ids: Sequence[str]) -> Reading:
             "role": role,
             "project": project,
             "title": _digest(title),
+            "reason": _digest(reason),
+            "kind": kind,
         }
     for task, turn, kind, brief, feedback, description, upstream in _select(
         "number, kind, brief, feedback, description, upstream_round", "round", task_ids

@@ -2,6 +2,7 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 
 from shadow_tasks.actions import account_links, claims, drafts, ending, engine, erasing, files, sessions
 from shadow_tasks.actions.parking import Ancestor
@@ -90,6 +91,22 @@ def test_a_downstream_brief_never_passes_erased_text_as_the_answer(story, admini
     assert erased.TEXT in brief
     assert "classified" not in brief
     assert list(problems()) == []
+
+
+def test_the_title_goes_from_the_tasks_that_it_fed(story, administrator):
+    reader = cast.parked(ancestors=[Ancestor(story.task.title, "legal", submission_id=story.final.id)])
+    engine.withdraw(task_id=reader.id, reason="Dropped.")
+    erasing.erase_task(actor=administrator, task_id=story.task.id)
+    assert reader.upstream.get().title == erased.TITLE
+    assert list(problems()) == []
+
+
+def test_verify_lists_each_erasure(story, administrator, lawyer, capsys):
+    erasing.erase_task(actor=administrator, task_id=story.task.id)
+    erasing.erase_account(actor=administrator, account_id=lawyer.id)
+    call_command("audit", "verify")
+    of_task, of_account = [line for line in capsys.readouterr().out.splitlines() if line.startswith("Note:")]
+    assert story.task.id in of_task and lawyer.id in of_account
 
 
 def test_files_that_the_storage_could_not_remove_go_in_the_next_sweep(story, administrator, monkeypatch):

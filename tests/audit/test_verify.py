@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection, transaction
 
 from shadow_tasks import audit
-from shadow_tasks.actions import ending, erasing
+from shadow_tasks.actions import ending, engine, erasing, triaging
 from shadow_tasks.audit import Action, chain, contents, erased, export
 from shadow_tasks.audit.verify import problems
 from shadow_tasks.db import triggers
@@ -16,6 +16,7 @@ from shadow_tasks.db.writing import writing
 from shadow_tasks.models import AuditEntry, Review, Submission, Task
 from shadow_tasks.text import sha256
 from tests.support import cast
+from tests.support.scene import busy_day
 
 
 def sql(*statements, **values):
@@ -112,6 +113,8 @@ CONTENTS = {
     "note forged": (["INSERT INTO @note (entry_id, task_id, text) VALUES (1, '{task}', 'Hi')"], "entry 1 has no audit"),
     "title": (["UPDATE @task SET title = 'Other'"], "Task {task} was altered: title."),
     "status": (["UPDATE @task SET status = 'submitted'"], "Task {task} was altered: status."),
+    "kind": (["UPDATE @task SET kind = 'review'"], "Task {task} was altered: kind."),
+    "reason forged": (["UPDATE @task SET status_reason = 'Fine.'"], "Task {task} was altered: reason."),
     "project": (["UPDATE @task SET project = 'other'"], "Task {task} was altered: project."),
     "file name": (
         ["UPDATE artifacts_corporateartifact SET original_filename = 'other.txt'"],
@@ -150,6 +153,24 @@ def test_a_cancellation_turned_into_a_waiver_is_named(task, staff):
     assert report() == ""
     sql("UPDATE @task SET ending = 'waived'")
     assert report() == f"Task {task.id} was altered: ending."
+
+
+def test_a_changed_reason_for_a_waiver_is_named(task, staff):
+    ending.waive(actor=staff, task_id=task.id, reason="Nobody looked.")
+    engine.mark_told(task_id=task.id)
+    assert report() == ""
+    sql("UPDATE @task SET status_reason = 'Counsel agreed by phone.'")
+    assert report() == f"Task {task.id} was altered: reason."
+
+
+def test_every_kind_of_trouble_leaves_an_honest_trail(administrator):
+    day = busy_day()
+    triaging.reprioritise(actor=administrator, task_id=day.failed.id, priority=1)
+    triaging.acknowledge_alarm(actor=administrator, task_id=day.bypassed.id, reason="Seen.")
+    assert report() == ""
+    triaging.assign(actor=administrator, task_id=day.failed.id, account_id=day.drafter.id, reason="Again.")
+    cast.parked(key=day.delayed.key, turn="2", role="finance", project="acme", kind="synthesize")
+    assert report() == ""
 
 
 def test_a_forged_review_is_named(task, lawyer, staff):

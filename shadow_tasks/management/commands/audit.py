@@ -61,10 +61,11 @@ class Command(BaseCommand):
             found += 1
             self.stdout.write(problem)
         # Whoever can write to the database can also append an erasure, so a reader should know of each one.
-        erasures = AuditEntry.objects.filter(action=Action.TASK_ERASED).order_by("id")
+        erasures = AuditEntry.objects.filter(action__in=[Action.TASK_ERASED, Action.ACCOUNT_ERASED]).order_by("id")
         for entry in erasures.iterator():
             by = f"account {entry.actor_id}" if entry.actor_id else "no account"
-            self.stdout.write(f"Note: entry {entry.id} erased task {entry.task_id}, at {entry.created_at}, by {by}.")
+            what = f"task {entry.task_id}" if entry.task_id else f"an account's details, {entry.details}"
+            self.stdout.write(f"Note: entry {entry.id} erased {what}, at {entry.created_at}, by {by}.")
         if found:
             raise CommandError(f"The audit trail has {found} problem{'s' * (found > 1)}.")
         self.stdout.write(f"The audit trail is intact: {number} entries, with the head {number}:{digest}")
