@@ -180,7 +180,7 @@ class Records(admin.ModelAdmin):
                 return self.get_changelist_instance(request).get_queryset(request)
             ticked = forms.ModelMultipleChoiceField(self.get_queryset(request))
             return ticked.clean(request.POST.getlist(ACTION_CHECKBOX_NAME))
-        except (forms.ValidationError, IncorrectLookupParameters):
+        except (forms.ValidationError, IncorrectLookupParameters, OverflowError):
             raise Conflict("Something that you selected is no longer there. Reload the list.") from None
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:

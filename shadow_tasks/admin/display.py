@@ -1,6 +1,6 @@
 """Small pieces of HTML that lists and pages share."""
 
-from datetime import datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 
 from django.utils import timezone
 from django.utils.html import format_html
@@ -46,8 +46,13 @@ def duration(length: timedelta) -> str:
     return f"{seconds} s"
 
 
+def has_local_time(moment: datetime) -> bool:
+    """Other systems write "never" as the calendar's first or last day, which a change of zone would overflow."""
+    return MINYEAR < moment.year < MAXYEAR
+
+
 def exact(moment: datetime) -> str:
-    return timezone.localtime(moment).strftime("%Y-%m-%d %H:%M:%S %Z")
+    return (timezone.localtime(moment) if has_local_time(moment) else moment).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
 def relative(moment: datetime | None) -> str | None:

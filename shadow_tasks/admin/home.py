@@ -40,7 +40,10 @@ def triage_page(request: HttpRequest) -> TemplateResponse:
 
 def _concern(concern: triage.Concern) -> dict[str, Any]:
     found = concern.tasks()
-    count, tasks = triage.count_up_to_limit(found), found.order_by(concern.since)[:EXAMPLES]
+    count = triage.count_up_to_limit(found)
+    if concern.queues:
+        found = triage.cut_to_first(EXAMPLES, found, concern.queues(), newest=False)
+    tasks = found.order_by(concern.since)[:EXAMPLES]
     return {
         "about": concern,
         "count": count,

@@ -33,9 +33,9 @@ class Settings(Form):
     project = forms.CharField(max_length=limits.NAME_CHARACTERS, required=False, help_text="Left empty: every project.")
     account = forms.ModelChoiceField(
         Account.objects.filter(Q(can_create_tasks=True) | Q(is_staff=True)).order_by("username"),
-        label="Only results for",
+        label="Results for",
         required=False,
-        empty_label="Not limited to one account",
+        empty_label="Nobody: news of tasks, without their results",
         help_text="A webhook then gets the results of the tasks that this account creates, and nothing else.",
     )
     is_active = forms.BooleanField(label="Switched on", required=False, initial=True)

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from shadow_tasks import limits
 from shadow_tasks.actions import creating, ending, erasing, triaging
+from shadow_tasks.admin.display import has_local_time
 from shadow_tasks.admin.fields import Erasure, Moment, Text, role_choice, understood
 from shadow_tasks.admin.operations import Form, Operation
 from shadow_tasks.models import Account, Role, Status, Task
@@ -72,7 +73,8 @@ class Deadline(Form):
     deadline = Moment(required=False, help_text="Leave it empty for no due date.")
 
     def prepare(self, records: Sequence[Task]) -> None:
-        self.initial = {"deadline": records[0].deadline}
+        deadline = records[0].deadline
+        self.initial = {"deadline": deadline} if deadline and has_local_time(deadline) else {}
 
 
 class Waiver(Reason):

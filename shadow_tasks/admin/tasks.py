@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.admin.views.main import SEARCH_VAR, ChangeList
+from django.contrib.admin.views.main import ORDER_VAR, SEARCH_VAR, ChangeList
 from django.db.models import Case, Q, QuerySet, When
 from django.http import FileResponse, HttpRequest, HttpResponseRedirect
 from django.urls import path
@@ -16,7 +16,7 @@ from shadow_tasks.admin.fields import Text
 from shadow_tasks.admin.operations import Form, actor_of, page, refusal_of
 from shadow_tasks.admin.task_page import describe_task
 from shadow_tasks.errors import Invalid
-from shadow_tasks.models import Account, Role, Task
+from shadow_tasks.models import Account, Role, Task, TaskCount
 from shadow_tasks.selectors import triage
 from shadow_tasks.selectors.search import matching
 from shadow_tasks.transitions import UNANSWERED
@@ -32,17 +32,39 @@ def account_filter(title: str, parameter: str) -> Any:
     return choice(title, parameter, lambda: Account.objects.order_by("username").values_list("id", "username"))
 
 
+def _concern_of(request: HttpRequest) -> triage.Concern | None:
+    return next((one for one in triage.CONCERNS if one.name == request.GET.get("attention")), None)
+
+
+def _counted_filters(request: HttpRequest) -> dict[str, str]:
+    return {name: request.GET[name] for name in COUNTED_BY if request.GET.get(name)}
+
+
+def _queues_listed_by_age(request: HttpRequest) -> QuerySet[TaskCount] | None:
+    """None unless the list is some whole queues, in its usual order."""
+    concern, filters = _concern_of(request), _counted_filters(request)
+    if any(request.GET.get(name) for name in (ORDER_VAR, SEARCH_VAR, "holder")):
+        return None
+    if concern:
+        return concern.queues().filter(**filters) if concern.queues else None
+    return TaskCount.objects.filter(**filters) if filters else None
+
+
 class Decision(Form):
     comment = Text(required=False)
 
 
 class NarrowRows(ChangeList):
-    """The database carries every selected column through a sort, so the list selects only what it shows."""
+    """Sorting is what makes a long list slow, so it sorts as few rows and columns as it can."""
 
     def get_results(self, request: HttpRequest) -> None:
         shown = ["title", "status", "ending", "role", "project", "priority", "parked_at", "deadline"]
         self.queryset = self.queryset.only(*shown, "holder__username", "holder__display_name")
         super().get_results(request)
+        if (queues := _queues_listed_by_age(request)) is not None and not self.show_all:
+            end = self.list_per_page * (self.page_num if self.multi_page else 1)
+            first = triage.cut_to_first(end, self.queryset, queues, newest=_concern_of(request) is None)
+            self.result_list = first[end - self.list_per_page : end]
 
 
 class Tasks(Records):
@@ -69,7 +91,7 @@ class Tasks(Records):
 
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         """Newest first, except that trouble is listed as on the triage page: what has waited longest."""
-        concern = next((one for one in triage.CONCERNS if one.name == request.GET.get("attention")), None)
+        concern = _concern_of(request)
         return (concern.since, "id") if concern else ("-parked_at", "-id")
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
@@ -84,7 +106,7 @@ class Tasks(Records):
     def known_count(self, request: HttpRequest) -> int | None:
         if any(request.GET.get(name) for name in (SEARCH_VAR, "attention", "holder")):
             return None
-        return triage.count_tasks(**{name: request.GET[name] for name in COUNTED_BY if request.GET.get(name)})
+        return triage.count_tasks(**_counted_filters(request))
 
     def task(self, task: Task) -> str | None:
         return link_to(task)

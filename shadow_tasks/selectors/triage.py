@@ -30,7 +30,23 @@ def known_projects() -> list[str]:
     return list(TaskCount.objects.filter(tasks__gt=0).order_by("project").values_list("project", flat=True).distinct())
 
 
-def _without_takers() -> Q:
+def cut_to_first(count: int, tasks: QuerySet[Task], queues: QuerySet[TaskCount], *, newest: bool) -> QuerySet[Task]:
+    """`tasks`, which all lie in `queues`, less most of those that cannot be among the first `count` by age.
+
+    An index keeps each role and status in order of age, so the deepest of them gives a bound, and little is sorted.
+    """
+    depths = queues.filter(tasks__gt=0).values_list("status", "role").annotate(depth=Sum("tasks")).order_by("-depth")
+    if not depths:
+        return tasks.none()
+    statuses, roles, _ = zip(*depths, strict=True)
+    deepest = tasks.filter(status=statuses[0], role=roles[0]).order_by("-parked_at" if newest else "parked_at")
+    tasks = tasks.filter(status__in=set(statuses), role__in=set(roles))
+    for bound in deepest.values_list("parked_at", flat=True)[count - 1 : count]:
+        return tasks.filter(parked_at__gte=bound) if newest else tasks.filter(parked_at__lte=bound)
+    return tasks
+
+
+def _queues_without_takers() -> QuerySet[TaskCount]:
     """Administrators hold every role, but a queue that only they could serve still needs someone."""
     takers = Grant.objects.filter(
         Q(project="") | Q(project=OuterRef("project")),
@@ -38,12 +54,15 @@ def _without_takers() -> Q:
         role=OuterRef("role"),
         account__is_active=True,
     )
-    queues = TaskCount.objects.filter(~Exists(takers), status__in=CLAIMABLE, tasks__gt=0)
+    return TaskCount.objects.filter(~Exists(takers), status__in=CLAIMABLE, tasks__gt=0)
+
+
+def _without_takers() -> Q:
     projects = defaultdict(list)
-    for role, project in queues.values_list("role", "project").distinct():
+    for role, project in _queues_without_takers().values_list("role", "project").distinct():
         projects[role].append(project)
     places = [Q(role=role, project__in=names) for role, names in projects.items()]
-    return Q(status__in=CLAIMABLE) & Q(*places, _connector=Q.OR) if places else Q(pk__in=[])
+    return Q(status__in=CLAIMABLE, role__in=list(projects)) & Q(*places, _connector=Q.OR) if places else Q(pk__in=[])
 
 
 def _engine_is_up() -> Q:
@@ -65,6 +84,8 @@ class Concern:
     condition: Callable[[], Q]
     # The time that the tasks are listed by, earliest first.
     since: str = "parked_at"
+    # Where its tasks lie, if it takes in whole queues.
+    queues: Callable[[], QuerySet[TaskCount]] | None = None
 
     def tasks(self) -> QuerySet[Task]:
         return Task.objects.filter(self.condition())
@@ -84,6 +105,7 @@ CONCERNS = [
         "Workers could not do these. Retry, assign or cancel them; until then the engine waits.",
         "bad",
         lambda: Q(status=Status.FAILED),
+        queues=lambda: TaskCount.objects.filter(status=Status.FAILED),
     ),
     Concern(
         "overdue",
@@ -99,6 +121,7 @@ CONCERNS = [
         "A second person must approve these before they count.",
         "info",
         lambda: Q(status=Status.IN_REVIEW),
+        queues=lambda: TaskCount.objects.filter(status=Status.IN_REVIEW),
     ),
     Concern(
         "unstaffed",
@@ -106,6 +129,7 @@ CONCERNS = [
         "No active account that may do this work holds the role in that project. An administrator can grant it.",
         "warn",
         _without_takers,
+        queues=_queues_without_takers,
     ),
     Concern(
         "engine-down",

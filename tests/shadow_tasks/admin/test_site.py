@@ -10,7 +10,7 @@ from shadow_tasks import audit
 from shadow_tasks.actions import reviewing
 from shadow_tasks.admin.base import list_url_of, url_of
 from shadow_tasks.admin.tasks import Tasks
-from shadow_tasks.models import Account, AuditEntry, Role, Submission, Task
+from shadow_tasks.models import Account, AuditEntry, Notice, Role, Submission, Task
 from shadow_tasks.selectors import triage
 from tests.support import cast
 from tests.support.console import Console, words
@@ -85,6 +85,21 @@ def test_a_mistyped_address_is_never_a_server_error(as_admin, day, query):
     as_admin.cookies["shadow_zone"] = "../Mars/Olympus"
     for model in admin.site._registry:
         assert as_admin.get(f"{list_url_of(model)}?{query}", follow=True).status_code in (200, 400)
+
+
+@pytest.mark.parametrize(
+    ("deadline", "zone"), [("9999-12-31T23:59Z", "Asia/Tokyo"), ("0001-01-01T00:00Z", "America/New_York")]
+)
+def test_a_due_date_at_the_calendars_end_breaks_no_page(as_staff, task, deadline, zone):
+    Task.objects.update(deadline=deadline)
+    as_staff.cookies["shadow_zone"] = zone
+    for url in ("/admin/", list_url_of(Task), url_of(task)):
+        assert task.title in as_staff.read(url)
+    assert as_staff.ask("set_deadline", task).status_code == 200
+
+
+def test_a_number_too_large_to_be_an_id_selects_nothing(as_staff):
+    assert "no longer there" in words(as_staff.ask("retry", Notice(id=10**30)))
 
 
 def test_a_record_that_is_gone_is_named_as_such(as_admin, lawyer):

@@ -1,10 +1,15 @@
 """The home page, and the pages of notices and processes."""
 
+import random
+from datetime import timedelta
+
+import pytest
 from django.utils import timezone
 
 from shadow_tasks.actions import engine, staffing
 from shadow_tasks.admin.base import list_url_of, url_of
-from shadow_tasks.models import Destination, EngineHost, Notice, Role, WorkerNode
+from shadow_tasks.admin.tasks import Tasks
+from shadow_tasks.models import Destination, EngineHost, Notice, Role, Task, WorkerNode
 from tests.support import cast
 from tests.support.console import last_entry, words
 from tests.support.scene import aged
@@ -70,6 +75,29 @@ def test_an_acknowledged_alarm_leaves_triage_but_not_the_record(as_staff, staff,
     cast.parked(key=task.key, turn="2")
     engine.raise_alarm(task_id=task.id, reason="And again")
     assert concerns(as_staff)["bypassed"] == {task}
+
+
+@pytest.mark.parametrize(
+    ("query", "equal"),
+    [
+        ({"status": "pending"}, {"status": "pending"}),
+        ({"role": "design"}, {"role": "design"}),
+        ({"status": "failed", "project": "acme"}, {"status": "failed", "project": "acme"}),
+        ({"attention": "failed"}, {"status": "failed"}),
+        ({"attention": "unstaffed"}, {"status": "pending", "role": "design"}),
+    ],
+)
+def test_the_pages_of_a_filtered_list_hold_each_task_once_and_in_order(as_staff, lawyer, monkeypatch, query, equal):
+    monkeypatch.setattr(Tasks, "list_per_page", 3)
+    chance, now = random.Random(1), timezone.now()
+    for _ in range(60):
+        task = cast.parked(role=chance.choice(["legal", "design"]), project=chance.choice(["acme", "globex"]))
+        Task.objects.filter(id=task.id).update(
+            status=chance.choice(["pending", "failed"]), parked_at=now - timedelta(hours=chance.randrange(20))
+        )
+    expected = list(Task.objects.filter(**equal).order_by("parked_at", "id"))
+    pages = [as_staff.get(Tasks.list_url(p=page, **query)).context["cl"] for page in range(1, (len(expected) + 5) // 3)]
+    assert [task for page in pages for task in page.result_list] == expected[:: 1 if "attention" in query else -1]
 
 
 def test_the_charts(as_staff, day):
