@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 _parking = ThreadPoolExecutor(1, "shadow-park")  # Its own, so that no park queues behind the copy of a large file.
 _chores = ThreadPoolExecutor(2, "shadow-chores")
+_errands = ThreadPoolExecutor(1, "shadow-errands")  # For jobs that nobody waits for.
 _bursts: dict[asyncio.AbstractEventLoop, tuple[list[Question], asyncio.Task[list[Parked]]]] = {}
 _ledger: Any = None
 
@@ -46,13 +47,15 @@ async def call(job: Callable[[Any], Result]) -> Result:
 
 
 def call_later(job: Callable[[Any], object]) -> None:
-    """For a job that the relay's next sweep repeats if it is lost."""
+    """For a job that a host's next sweep repeats if it is lost. It starts after this pass of the event loop."""
 
-    def log_failure(done: Future[object]) -> None:
-        if error := done.exception():
+    def attempt() -> None:
+        try:
+            _with_ledger(job)
+        except Exception as error:
             logger.warning("OpenOPC Shadow could not update its tasks, and will try again: %s", error)
 
-    _chores.submit(_with_ledger, job).add_done_callback(log_failure)
+    asyncio.get_running_loop().call_soon(_errands.submit, attempt)
 
 
 async def park(question: Question) -> Parked:

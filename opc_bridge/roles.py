@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import yaml
 
 AGENT_NAME = "shadow"
-MAPPING_FILE = Path("config/company_orgs/company_config.yaml")  # The engine ignores this file.
+MAPPING_FILE = "config/company_orgs/company_config.yaml"  # The engine ignores this file.
 
 _RIGHT_FORM = """\
 List the role in config/company_orgs/org_<id>_config.yaml, like this:
@@ -33,8 +34,8 @@ def is_shadow_agent(name: object) -> bool:
 
 def find_shadow_roles(agent_by_role: Mapping[str, str | None], opc_home: Path | None) -> ShadowRoles:
     """Roles whose agent is `shadow` in the organisation, or in the file that openopc-shadow-adapter's docs describe."""
-    path = opc_home and opc_home / MAPPING_FILE
-    named = _named_in(path) if path else []
+    path = f"{opc_home}/{MAPPING_FILE}"  # Not a Path: this runs for every turn of every role.
+    named = _named_in(Path(path)) if opc_home and os.path.exists(path) else []
     in_org = {role for role, agent in agent_by_role.items() if is_shadow_agent(agent) or role in named}
     problems = (
         f"{path} names the shadow role '{role}', but the organisation has no such role, and OpenOPC does not read "
@@ -46,8 +47,6 @@ def find_shadow_roles(agent_by_role: Mapping[str, str | None], opc_home: Path | 
 
 
 def _named_in(path: Path) -> list[str]:
-    if not path.exists():
-        return []
     content = path.read_bytes()
     try:
         document = yaml.safe_load(content)

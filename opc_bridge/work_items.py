@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -13,7 +14,7 @@ ENDED_PHASES = frozenset({"approved", "failed", "cancelled"})
 
 def item_key(database: str | Path, item_id: str) -> str:
     """The key of an item's task. A copied project keeps its item ids, so the project's folder is part of it."""
-    return f"{Path(database).parent.name}/{item_id}"
+    return f"{os.path.basename(os.path.dirname(database))}/{item_id}"
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class BypassedItem:
 
 
 def databases_in(opc_home: Path) -> list[Path]:
-    return [*opc_home.glob("global.db"), *opc_home.glob("projects/*/tasks.db")]
+    return [path.resolve() for pattern in ("global.db", "projects/*/tasks.db") for path in opc_home.glob(pattern)]
 
 
 def last_written(database: str | Path) -> tuple[int, ...]:

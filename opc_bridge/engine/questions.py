@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import re
 from dataclasses import replace
@@ -11,16 +12,18 @@ from typing import Any
 from opc_bridge.brief import TaskBriefBuilder
 from opc_bridge.engine import items
 from opc_bridge.engine.runs import live_runs
-from opc_bridge.engine.tasks import TASK_MODE_TURN
+from opc_bridge.engine.tasks import TASK_MODE_TURN, real_path
 from opc_bridge.work_items import EngineRef, Question, WorkItem
 
 # Code fences, and the line that the engine adds to every native reply.
 _NOT_A_REASON = re.compile(r"```(json)?|^Verification: not required.*", re.MULTILINE)
 
+_ancestors_read: dict[tuple[Any, str], WorkItem | None] = {}
+
 
 async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_message: str) -> Question:
     """`item` is the task's `DelegationWorkItem`, or None in task mode."""
-    asking = partial(Question, ref, str(engine.opc_home.resolve()), priority=task.priority)
+    asking = partial(Question, ref, real_path(engine.opc_home), priority=task.priority)
     if item is None:
         request = WorkItem(task.id, task.title, ref.role, turn=TASK_MODE_TURN, assignment=task.description)
         return asking(request, "work", task.description, TaskBriefBuilder.markdown(kind="work", goal="", item=request))
@@ -37,10 +40,19 @@ async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_
         description=subject.assignment,
         brief=TaskBriefBuilder.markdown(kind=kind, goal=task.metadata.get("original_message") or "", item=subject),
         feedback=await _feedback(engine.store, task, item, owner_message),
-        ancestors=await TaskBriefBuilder(partial(items.find, engine.store)).ancestors(work),
+        ancestors=await TaskBriefBuilder(partial(_find_ancestor, engine.store)).ancestors(work),
         dependants=_dependants(engine, ref, subject),
         reports=reports,
     )
+
+
+async def _find_ancestor(store: Any, item_id: str) -> WorkItem | None:
+    """Items that park in one pass of the event loop mostly share their ancestors, which are slow to read."""
+    if (store, item_id) not in _ancestors_read:
+        _ancestors_read[store, item_id] = found = await items.find(store, item_id)
+        asyncio.get_running_loop().call_soon(_ancestors_read.clear)
+        return found
+    return _ancestors_read[store, item_id]
 
 
 def _kind(work: WorkItem, task: Any, reports: list[dict[str, str]]) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from opc_bridge.engine.runs import shadow_roles
@@ -21,13 +23,18 @@ OWNER_STOPPED = "shadow_owner_stopped"
 TASK_MODE_TURN = "0.0"
 
 
+@lru_cache(maxsize=1000)
+def real_path(path: str | Path) -> str:
+    return os.path.realpath(os.path.expanduser(path))
+
+
 def run_id_of(task: Any) -> str:
     return str((task.metadata or {}).get("delegation_run_id") or "")
 
 
 def is_parked(task: Any) -> bool:
     metadata = task.metadata or {}
-    return bool(metadata.get(PARKED_TURN)) and metadata[REF]["task_id"] == task.id
+    return bool(metadata.get(PARKED_TURN)) and metadata.get(REF, {}).get("task_id") == task.id
 
 
 def belongs_to_shadow_role(engine: Any, task: Any) -> bool:
@@ -44,8 +51,8 @@ def request_key(database: str, task_id: str, request_id: str) -> str:
 
 
 def ref_for(engine: Any, task: Any) -> EngineRef:
-    database, item_id, org = os.path.realpath(engine.store.db_path), task.linked_work_item_id or "", engine.config.org
-    request_id = task.metadata.get("conversation_turn_id", "")
+    database, item_id, org = real_path(engine.store.db_path), task.linked_work_item_id or "", engine.config.org
+    request_id, workspace = task.metadata.get("conversation_turn_id", ""), task.metadata.get("workspace_root")
     return EngineRef(
         key=item_key(database, item_id) if item_id else request_key(database, task.id, request_id),
         database=database,
@@ -53,7 +60,7 @@ def ref_for(engine: Any, task: Any) -> EngineRef:
         session=task.parent_session_id or task.session_id,
         task_id=task.id,
         role=task.assigned_to,
-        workspace=engine._resolve_external_workspace(task),
+        workspace=real_path(workspace) if workspace else engine._resolve_external_workspace(task),
         item_id=item_id,
         run_id=run_id_of(task),
         org_id=org.organization_id if item_id and org.company_profile == "custom" else "",

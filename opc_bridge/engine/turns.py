@@ -28,12 +28,11 @@ async def take_turn(engine: Any, task: Any) -> TaskResult:
         return result
 
     turn = items.turn_of(ref.item_id, item.metadata) if item else TASK_MODE_TURN
-    first_time = URL not in task.metadata
     task.metadata = {**task.metadata, REF: ref.to_json(), PARKED_TURN: turn}
     if item:
         task.metadata[AWAITED_TASK] = item.metadata.get("review_target_worker_task_id", "")
     try:
-        return await _park_or_hand_over(engine, task, ref, item, first_time)
+        return await _park_or_hand_over(engine, task, ref, item)
     except Exception as error:
         logger.exception("OpenOPC Shadow could not take the turn %r", task.title)
         parks_to_repeat[ref.key] = Waiting(ref, turn)
@@ -61,7 +60,7 @@ async def _answer_housekeeping(engine: Any, ref: EngineRef, item: Any) -> TaskRe
     return None
 
 
-async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any, first_time: bool) -> TaskResult:
+async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any) -> TaskResult:
     owner_message = _take_owner_message(task)
     question = await question_for(engine, task, ref, item, owner_message)
     parked = await desk.park(question)
@@ -74,9 +73,9 @@ async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any, 
         return result
 
     if question.ancestors:
-        desk.call_later(lambda ledger: ledger.copy_upstream_files(question.engine_home))
+        desk.call_later(lambda ledger: ledger.copy_upstream_files(question.engine_home, parked.task_id))
     if item:
-        desk.call_later(lambda ledger: mailbox_of(ref).forward(ledger, [parked.task_id], earlier_too=first_time))
+        desk.call_later(lambda ledger: mailbox_of(ref).forward(ledger, [parked.task_id]))
     passed_on = " Your message was passed on." if owner_message else ""
     return waiting_result(ref, f'"{question.item.title}" waits for role {ref.role}: {parked.url}{passed_on}')
 

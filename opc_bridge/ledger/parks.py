@@ -30,7 +30,8 @@ def park_all(questions: Sequence[Question]) -> list[Parked]:
     for question in questions:
         if question.item.taken_turn:  # Or the new round would hide that the last one's answer took effect.
             confirm_taken(question.ref.key, question.item.taken_turn)
-    return [Parked(task.id, links.task_url(task.id), _has_reply(task)) for task in park(requests)]
+    url = links.task_url("")
+    return [Parked(task.id, url + task.id, _has_reply(task)) for task in park(requests)]
 
 
 def warm_up() -> None:

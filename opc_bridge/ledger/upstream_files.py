@@ -24,9 +24,10 @@ _NAMED_FILE = re.compile(r"""[`"']([^`"'\n]{1,300}\.\w{1,10})[`"']|(?<![\w./\\:-
 logger = logging.getLogger(__name__)
 
 
-def copy_upstream_files(engine_home: str) -> None:
+def copy_upstream_files(engine_home: str, task_id: str = "") -> None:
+    """For one task, or for all that still lack their files."""
     waiting = Upstream.objects.filter(pending_files__isnull=False, task__engine_home=engine_home).select_related("task")
-    for upstream in waiting:
+    for upstream in waiting.filter(task_id=task_id) if task_id else waiting:
         if ref := EngineRef.from_json(upstream.task.engine_ref):
             try:
                 _copy(upstream, ref)

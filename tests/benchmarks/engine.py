@@ -65,14 +65,13 @@ def idle(company, parked, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--answers", type=int, default=11)
-    parser.add_argument("--mode", choices=["org", "company"], default="org")
     parser.add_argument("--parked", type=int, default=1000)
     parser.add_argument("--idle-seconds", type=int, default=60)
     options = parser.parse_args()
 
-    with office(options.mode) as company:
+    with office() as company:
         met = answer_one_by_one(company, options.answers)
-    with office("company") as company:
+    with office() as company:
         met.append(idle(company, options.parked, options.idle_seconds))
     return 0 if all(met) else 1
 

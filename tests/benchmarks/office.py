@@ -15,16 +15,14 @@ PROBES = Path(harness.__file__).with_name("probes.py")
 
 
 @contextmanager
-def office(mode, folder=None):
+def office(folder=None):
     """A shadow `ceo` above a shadow `coo` and an AI `cmo`, waiting for the ceo to delegate."""
     if not OPC_PYTHON:
         sys.exit(NO_ENGINE)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, Company(scratch) as company:
         ceo = org.role("ceo", "owner", agent="shadow", manages=["coo", "cmo"])
         roles = [ceo, org.role("coo", "ceo", agent="shadow"), org.role("cmo", "ceo")]
-        company.write_org(roles, "corporate" if mode == "company" else "acme")
-        if mode == "company":
-            company.mode = {"mode": "company", "company_profile": "corporate"}
+        company.write_org(roles)
         company.llm.outputs["A"] = "The market is ready. " * 200
         company.start_engine(prelude=PROBES.read_text())
         company.launch()()
@@ -40,11 +38,15 @@ def delegate(company, keys):
     return [company.open_task(org.title(key), kind="work") for key in keys]
 
 
+def p99(values):
+    return sorted(values)[math.ceil(len(values) * 0.99) - 1]
+
+
 def report(label, milliseconds, *, p99_under=None, median_under=None):
     """Print one row, and return whether it meets its target."""
-    median, p99 = statistics.median(milliseconds), sorted(milliseconds)[math.ceil(len(milliseconds) * 0.99) - 1]
-    met = p99 < (p99_under or math.inf) and median < (median_under or math.inf)
+    middle, tail = statistics.median(milliseconds), p99(milliseconds)
+    met = tail < (p99_under or math.inf) and middle < (median_under or math.inf)
     target = f"p99 < {p99_under}" if p99_under else f"median < {median_under}" if median_under else ""
     verdict = target and f"{target} ms: {'met' if met else 'MISSED'}"
-    print(f"{label:<52} n={len(milliseconds):<5} median {median:7.1f} ms   p99 {p99:7.1f} ms   {verdict}", flush=True)
+    print(f"{label:<48} n={len(milliseconds):<4} median {middle:7.1f} ms   p99 {tail:7.1f} ms   {verdict}", flush=True)
     return met

@@ -1,12 +1,16 @@
 """How long a park takes, from the engine's call of `_run_task_once` until the task is on disk and synced.
 
 Needs OPC_PYTHON. Apart from the first, the parks are of copies of a real run's items, in an otherwise idle engine.
+With REFERENCE_PYTHON set, it also times openopc-shadow-adapter.
 """
 
 import argparse
+import os
 import sys
+from statistics import median
 
-from tests.benchmarks.office import delegate, office, report
+from tests.benchmarks.office import delegate, office, p99, report
+from tests.benchmarks.reference import reference_parks
 from tests.support.install import BOOT
 
 TARGET_MS = 50
@@ -24,7 +28,7 @@ def main():
     parser.add_argument("--folder", help="where to put the data; the default temporary folder may not be a disk")
     options = parser.parse_args()
 
-    with office("company", options.folder) as company:
+    with office(options.folder) as company:
         [(_, first_park)] = company.command("call", function="readings")()["parks"]
         [work] = delegate(company, "B")
         company.submit(work, "Checked.")
@@ -45,12 +49,28 @@ def main():
             "Synthesize": lambda: park(by_kind["delivery"]),
             "Work, 100 at once": lambda: park(work_id, 300, pause=3, at_once=100),
         }
-        met = [report(label, measure(), p99_under=TARGET_MS) for label, measure in rows.items()]
+        times, met = {}, []
+        for label, measure in rows.items():
+            times[label] = measure()
+            met.append(report(label, times[label], p99_under=TARGET_MS))
         writer = company.start(sys.executable, "-c", BOOT + WRITE_FLAT_OUT)
         company.wait(lambda: "writing" in writer.output())
         met.append(report("Work, while another process writes flat out", park(work_id), p99_under=TARGET_MS))
         assert writer.poll() is None, writer.output()
+        writer.kill()
+        report("Work with a brief of 1 MB", park(work_id, 10, brief_bytes=2**20))
+        report("Work with 200 ancestors", park(work_id, 5, pause=2, ancestors=200))
+    if os.environ.get("REFERENCE_PYTHON"):
+        met.append(compare("medians, one at a time", median, times["Work"], reference_parks(options.parks), 4))
+        met.append(compare("p99s, 100 at once", p99, times["Work, 100 at once"], reference_parks(300, 100), 20))
     return 0 if all(met) else 1
+
+
+def compare(label, statistic, ours, theirs, target):
+    ratio = statistic(theirs) / statistic(ours)
+    verdict = f"at least {target}x: {'met' if ratio >= target else 'MISSED'}"
+    print(f"Against the reference, {label}: {statistic(theirs):.1f} ms there, {ratio:.1f}x ours   {verdict}")
+    return ratio >= target
 
 
 if __name__ == "__main__":

@@ -65,6 +65,7 @@ def test_the_brief_has_the_assignment_and_all_upstream_work_and_long_text_goes_o
     company.llm.tools["analyst", "A"] = [
         ToolCall("file_write", {"path": name, "content": f"In {name}"}) for name in ("prices.csv", "notes/terms.md")
     ]
+    company.llm.tools["ops", "D"] = [ToolCall("file_read", {"path": str(company.data / "shadow.secret")})]
     company.start_engine()
     company.launch()()  # To verify A's files, the engine copies its working folder, which holds the shadow database.
 
@@ -74,6 +75,7 @@ def test_the_brief_has_the_assignment_and_all_upstream_work_and_long_text_goes_o
     for part in (GOAL, "Write ITEM<B> now.", "- Memo B", "- Criterion B", long_analysis):
         assert part in brief
     assert "AI-OUTPUT-D" not in brief
+    assert "belongs to OpenOPC Shadow" in company.llm.prompts_of("ops")
     assert "Workspace root" not in brief
     links = re.findall(r"\[(.+)\]\(/api/v1(\S+)\)", brief)
     downloads = {name: company.api.get(path).text for name, path in links}

@@ -132,7 +132,6 @@ def test_a_decline_stops_the_dependants_and_the_manager_cannot_delete_it_to_free
     company.start_engine()
     company.launch()()
     task = company.open_task("B")
-    company.llm.tools["boss", "*"] = [ToolCall("delete_work_item", {"work_item_id": company.item("B")["work_item_id"]})]
 
     company.submit(task, "NO-WAY: this is unlawful.", outcome="decline")
 
@@ -141,16 +140,22 @@ def test_a_decline_stops_the_dependants_and_the_manager_cannot_delete_it_to_free
     assert not company.llm.calls_as("writer")
     assert not company.llm.calls_as("legal")
     assert "NO-WAY: this is unlawful." in company.llm.prompts_of("boss")
-    assert "would get round" in company.llm.prompts_of("boss")
+    deletion = company.as_top_manager("delete_work_item", work_item_id=company.item("B")["work_item_id"])
+    assert "would get round" in deletion["error"]
     company.wait_for_status(task, "resumed")
 
 
 def test_mail_edits_and_the_owners_chat_and_stop_while_an_item_waits(company):
     company.llm.plans["boss"] = [*org.short_plan(), org.item("D", "ops")]
-    company.llm.tools["ops", "D"] = [ToolCall("send_dm", {"to_agent": "legal", "subject": "Dates", "body": "DM-BODY"})]
+    letter = {"to_agent": "legal", "subject": "Dates", "body": "DM-BODY"}
+    d_may_finish = company.llm.hold("D")
     company.start_engine()
-    company.launch()()
+    turn = company.launch()
     task = company.open_task("B")
+    company.llm.tools["ops", "D"] = [ToolCall("ask_peer_and_wait", letter), ToolCall("send_dm", letter)]
+    d_may_finish.set()
+    turn()
+    assert "sees mail but cannot reply" in company.llm.prompts_of("ops")
     company.wait(lambda: "From ops: Dates\n\nDM-BODY" in company.notes(task))
 
     company.api.post(f"/tasks/{task['id']}/claim").raise_for_status()

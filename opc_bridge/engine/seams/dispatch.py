@@ -109,3 +109,16 @@ async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any
         if item and item.is_shadow:
             snapshot["phase"] = item.phase
     return await original(engine, tasks, payload, **options)
+
+
+@group.wrap(
+    "opc.layer2_organization.communication:CommunicationManager._validate_blocking_recipients_ready",
+    "Keeps an AI from waiting for a shadow role's reply to mail, which would never come.",
+)
+async def refuse_to_wait_for_mail(original: Any, post: Any, task: Any, to_agents: list[str]) -> Any:
+    if post.org_engine is not None and (held := shadow_roles(post.org_engine).ids.intersection(to_agents)):
+        raise ValueError(
+            f"Role {min(held)} is held by a person or a remote worker, who sees mail but cannot reply to it. "
+            "Send the message without waiting, or ask your manager to give that role a work item."
+        )
+    return await original(post, task, to_agents)

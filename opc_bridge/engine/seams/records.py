@@ -1,4 +1,4 @@
-"""Seams on the two places where the engine changes who must do what."""
+"""Seams on the places where the engine changes who must do what."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from typing import Any
 from opc_bridge import desk
 from opc_bridge.engine import items
 from opc_bridge.engine.registry import SeamGroup
-from opc_bridge.engine.runs import live_runs, shadow_roles
+from opc_bridge.engine.runs import live_runs
+from opc_bridge.engine.tasks import real_path
 from opc_bridge.signoffs import SignOffRefusal, check_edit
 from opc_bridge.work_items import ENDED_PHASES, item_key
+
+REORGS = "opc.layer2_organization.reorg_manager:ReorgManager"
 
 group = SeamGroup("Protect sign-offs")
 
@@ -35,7 +38,7 @@ async def check_write(original: Any, store: Any, item: Any, **options: Any) -> A
         }
     written = await original(store, item, **options)
     if items.mark_of(item_id, item.metadata) and (taken or item.phase.value in ENDED_PHASES):
-        desk.call_later(lambda ledger: ledger.check_item(item_key(store.db_path, item_id)))
+        desk.call_later(lambda ledger: ledger.check_item(item_key(real_path(store.db_path), item_id)))
     return written
 
 
@@ -53,23 +56,30 @@ async def _check_manager_edit(store: Any, item: Any) -> None:
 
 
 @group.wrap(
-    "opc.layer2_organization.reorg_manager:ReorgManager.apply_reorg",
-    "Refuses to reassign a shadow role's unfinished work, or to remove the role from under it.",
+    f"{REORGS}._build_migration_plan",
+    "Refuses a proposal to reassign a shadow role's unfinished work, or to remove the role from under it.",
 )
-async def check_reorg(original: Any, manager: Any, proposal_id: str) -> Any:
-    proposal = await manager.store.get_reorg_proposal(proposal_id)
-    if proposal:
-        changes = proposal.changeset
-        reassigned = {change.task_id for change in changes.task_adjustments if change.action == "reassign"}
-        changed_roles = {change.role_id for change in changes.role_changes if _takes_role_away(change)}
-        roles = shadow_roles(manager.org_engine).ids
-        for task in await manager.store.get_tasks(project_id=proposal.project_id):
-            # An adjustment that names no task applies to all of them.
-            if reassigned & {task.id, ""} or task.assigned_to in changed_roles:
-                item = await items.find(manager.store, task.linked_work_item_id)
-                if item and item.phase not in ENDED_PHASES and (item.is_shadow or item.role in roles):
-                    raise SignOffRefusal("this reassignment", item.title, item.role)
+async def check_proposal(original: Any, manager: Any, *, project_id: str, changeset: Any, **options: Any) -> Any:
+    await _check_reorg(manager, project_id, changeset)
+    return await original(manager, project_id=project_id, changeset=changeset, **options)
+
+
+@group.wrap(f"{REORGS}.apply_reorg", "Does the same for work that has appeared since the proposal.")
+async def check_approved_proposal(original: Any, manager: Any, proposal_id: str) -> Any:
+    if proposal := await manager.store.get_reorg_proposal(proposal_id):
+        await _check_reorg(manager, proposal.project_id, proposal.changeset)
     return await original(manager, proposal_id)
+
+
+async def _check_reorg(manager: Any, project_id: str, changes: Any) -> None:
+    reassigned = {change.task_id or None for change in changes.task_adjustments if change.action == "reassign"}
+    changed_roles = {change.role_id for change in changes.role_changes if _takes_role_away(change)}
+    for task in await manager.store.get_tasks(project_id=project_id):
+        # An adjustment that names no task applies to all of them.
+        if task.linked_work_item_id and (reassigned & {task.id, None} or task.assigned_to in changed_roles):
+            item = await items.find(manager.store, task.linked_work_item_id)
+            if item and item.is_shadow and item.phase not in ENDED_PHASES:
+                raise SignOffRefusal("this reassignment", item.title, item.role)
 
 
 def _takes_role_away(change: Any) -> bool:

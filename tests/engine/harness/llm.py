@@ -80,6 +80,8 @@ class ScriptedLLM:
     def _play(self, call):
         if call.action == "delegate" and call.role in self.plans:
             return ToolCall("delegate_work", {"items": self.plans.pop(call.role), "planning_context": "Scripted."})
+        if call.action == "execute" and call.item in self._gates:
+            self._gates[call.item].wait()
         if tools := self.tools[call.role, call.item] or self.tools[call.role, "*"]:
             return tools.pop(0)
         if call.action == "review":
@@ -93,8 +95,6 @@ class ScriptedLLM:
             return "Delegated."
         if call.action == "report":
             return f"AI-REPORT-{call.item}"
-        if call.action == "execute" and call.item in self._gates:
-            self._gates[call.item].wait()
         return self.outputs.get(call.item, f"AI-OUTPUT-{call.item}")
 
 

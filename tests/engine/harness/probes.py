@@ -9,14 +9,15 @@ from opc.core.models import Phase, TaskStatus
 from opc.engine import OPCEngine
 
 import opc_bridge.adapter  # noqa: F401  The timers go outside the seams.
-from opc_bridge.engine.tasks import REF
 
+org_engines = []  # Org mode makes an engine for each message, and only those know the org's roles.
 parks = []  # (title, milliseconds) for each turn that ended parked.
 moments = {"released": {}, "handed over": {}}  # Wall-clock times, by the item's title.
 run_task_once, release = OPCEngine._run_task_once, OPCEngine._release_work_item_human_wait
 
 
 async def timed_turn(engine, task):
+    org_engines[:] = [engine]
     started = time.perf_counter()
     result = await run_task_once(engine, task)
     if result.status == TaskStatus.AWAITING_HUMAN:
@@ -39,15 +40,24 @@ async def readings(engine):
     return {"parks": parks, **moments}
 
 
-async def park_copies(engine, item_id, count, at_once=1, pause=0.0):
+async def park_copies(engine, item_id, count, at_once=1, pause=0.0, brief_bytes=0, ancestors=0):
     """Park copies of a real item, each in a session of its own. Returns each park's milliseconds."""
     store = engine.store
     item, task = await store.get_delegation_work_item(item_id), await store.get_runtime_task_for_work_item(item_id)
+    if brief_bytes:
+        item.metadata["prompt_contract"]["task_brief"] = "Read this.\n" * (brief_bytes // 11)
+    if ancestors:
+        [ancestor_id] = item.metadata["dependency_work_item_ids"]
+        ancestor = await store.get_delegation_work_item(ancestor_id)
+        item.metadata["dependency_work_item_ids"] = [str(uuid.uuid4()) for _ in range(ancestors)]
+        for ancestor.work_item_id in item.metadata["dependency_work_item_ids"]:
+            ancestor.run_id = ancestor.work_item_id
+            await store.save_delegation_work_item(ancestor)
     copies = [await _copy(store, item, task) for _ in range(count)]
     times = []
 
     async def park(task, started):
-        result = await run_task_once(engine, task)
+        result = await run_task_once(org_engines[0], task)
         assert "/tasks/" in result.content, result.content
         times.append((time.perf_counter() - started) * 1000)
 
@@ -65,6 +75,5 @@ async def _copy(store, item, task):
     item.work_item_id = item.projection_id = task.linked_work_item_id = str(uuid.uuid4())
     item.run_id = task.metadata["delegation_run_id"] = task.session_id = task.parent_session_id = str(uuid.uuid4())
     item.phase, task.status, task.id = Phase.AWAITING_HUMAN, TaskStatus.AWAITING_HUMAN, str(uuid.uuid4())
-    del task.metadata[REF]
     await store.save_delegation_work_item(item)
     return task
