@@ -32,7 +32,7 @@ If that was not you, ignore this message. Your password has not changed.
 def change_password(*, actor: Account, current: str, new: str, sign_in_id: str | None, address: str) -> None:
     """Every sign-in but `sign_in_id` ends. Wrong guesses are throttled as they are at sign-in."""
     try:
-        sessions.check_password(username=actor.username, password=current, address=address)
+        sessions.confirm_password(username=actor.username, password=current, address=address)
     except NotSignedIn:
         raise Invalid("The current password is wrong.", "wrong_password") from None
     set_new_password(actor, new)
