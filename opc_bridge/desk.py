@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +17,8 @@ from opc_bridge.work_items import Question
 
 if TYPE_CHECKING:
     from opc_bridge.ledger.parks import Parked
+
+HOLD_LOOP_SECONDS = 0.03
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -59,19 +61,29 @@ def call_later(job: Callable[[Any], object]) -> None:
 
 
 async def park(question: Question) -> Parked:
-    """Returns once the task is on disk. Parks made in one pass of the event loop share a transaction."""
+    """Returns once the task is on disk. Later parks in the same pass of the event loop share one transaction."""
     loop = asyncio.get_running_loop()
-    if loop not in _bursts:
-        _bursts[loop] = [], loop.create_task(_record_burst(loop))
-    questions, recorded = _bursts[loop]
-    position = len(questions)
-    questions.append(question)
-    return (await asyncio.shield(recorded))[position]
+    if loop in _bursts:
+        questions, recorded = _bursts[loop]
+        position = len(questions)
+        questions.append(question)
+        return (await asyncio.shield(recorded))[position]
+
+    _bursts[loop] = [], loop.create_task(_record_burst(loop))
+    alone = _record([question])
+    # The engine runs its own SQL on the loop, for up to hundreds of milliseconds at a stretch. A park that gave way
+    # at once would wait behind that, so it first holds the loop for about as long as one commit takes.
+    wait([alone], HOLD_LOOP_SECONDS)
+    return (alone.result() if alone.done() else await asyncio.wrap_future(alone))[0]
 
 
 async def _record_burst(loop: asyncio.AbstractEventLoop) -> list[Parked]:
     questions, _ = _bursts.pop(loop)
-    return await loop.run_in_executor(_parking, _with_ledger, lambda ledger: ledger.park_all(questions))
+    return await asyncio.wrap_future(_record(questions)) if questions else []
+
+
+def _record(questions: list[Question]) -> Future[list[Parked]]:
+    return _parking.submit(_with_ledger, lambda ledger: ledger.park_all(questions))
 
 
 def _with_ledger(job: Callable[[Any], Result]) -> Result:

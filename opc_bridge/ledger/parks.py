@@ -13,6 +13,7 @@ from shadow_tasks.audit import erased
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Ending, Status, Task
+from shadow_tasks.selectors.ancestors import unanswered
 from shadow_tasks.selectors.rounds import current_round, latest_submission
 
 _UNFINISHED = {"approved": "", "awaiting_manager_review": "", "failed": " (failed)", "cancelled": " (cancelled)"}
@@ -89,4 +90,6 @@ def _ancestor(question: Question, item: WorkItem) -> Ancestor:
     text = item.output
     if item.handoff_report not in ("", item.output):
         text += f"\n\nHand-off report:\n{item.handoff_report}"
+    if item.is_shadow:
+        text = unanswered(text)
     return Ancestor(title, item.role, text, direct=direct, pending_files={"item_id": item.id})

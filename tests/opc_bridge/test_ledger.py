@@ -14,6 +14,8 @@ from opc_bridge.ledger.upstream_files import shareable
 from opc_bridge.work_items import EngineRef, Question, WorkItem, item_key
 from shadow_tasks.actions import ending
 from shadow_tasks.models import Task
+from shadow_tasks.selectors.ancestors import ancestor_outputs
+from shadow_tasks.selectors.rounds import current_round
 from tests.support import cast
 
 pytestmark = pytest.mark.django_db
@@ -101,6 +103,15 @@ def test_a_staff_decision_stands_when_the_engine_asks_again(ref, staff):
     assert [waiting.task_id for waiting in ledger.outbox(HOME)] == [task.id]
     assert ledger.outbox("/another/engine") == []
     assert ledger.reply_to(ref, "0.0").outcome == "cancelled"
+
+
+def test_a_waived_sign_off_reaches_the_next_holder_as_nobodys_answer(ref, staff):
+    ending.waive(actor=staff, task_id=park(ref).id, reason="No time.")
+    waived = WorkItem("b", "Sign off", "legal", "approved", is_shadow=True, taken_turn="0.0", output="Waived.")
+
+    task = park(replace(ref, key="next", item_id="c"), ancestors=[waived])
+
+    assert [output.author_kind for output in ancestor_outputs(current_round(task))] == ["nobody"]
 
 
 def test_files_of_any_name_and_all_of_a_long_text_land_in_the_workspace(ref, machine, tmp_path):

@@ -21,7 +21,7 @@ group = SeamGroup(
 @group.wrap(f"{EXECUTOR}._execute_multi_team_org_scoped", "Allows a run one dispatcher at a time, and finds it.")
 async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[Any]) -> Any:
     run_id = next(filter(None, map(run_id_of, tasks)), "")
-    if not run_id or executor.org_engine is None:
+    if not run_id or not hasattr(executor.org_engine, "list_agents"):
         return await original(executor, plan, tasks)
     roles = shadow_roles(executor.org_engine)
     for problem in roles.problems:

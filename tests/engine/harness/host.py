@@ -81,8 +81,7 @@ async def main(options):
     if options.embed_server:
         from shadow_adapter import start_server_in_thread
 
-        server = start_server_in_thread(port=0)
-        url = server.url
+        url = start_server_in_thread(port=0).url
 
     from opc.core.config import OPCConfig
     from opc.engine import OPCEngine
