@@ -6,7 +6,7 @@ from functools import cache
 
 from opc_bridge.engine import host
 from opc_bridge.engine.hosts import agent_name, channels, chat, office_ui, owner, recovery
-from opc_bridge.engine.hosts.revisions import lost_in_redesign
+from opc_bridge.engine.hosts.revisions import missing_behaviour
 from opc_bridge.engine.install import install, startup
 from opc_bridge.engine.registry import registry
 
@@ -18,7 +18,7 @@ ON_DEMAND = (recovery.store_group, chat.group, office_ui.group, agent_name.group
 @cache
 def install_everything() -> None:
     startup.install()  # This does the refusing, and the registry installs nothing once anything is missing.
-    registry.missing += [lost for lost in lost_in_redesign() if lost not in registry.missing]
+    registry.missing += [lack for lack in missing_behaviour() if lack not in registry.missing]
     agent_name.allow()
     install()
     registry.add(*GROUPS)

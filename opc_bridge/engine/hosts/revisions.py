@@ -1,4 +1,4 @@
-"""Later engines keep the names of most seams and change the rules behind them. They are known by what they add."""
+"""Other revisions of the engine have the names of the seams, but not the rules behind them."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from importlib import import_module
 from importlib.util import find_spec
 
 
-def lost_in_redesign() -> list[str]:
-    """What the bridge relies on and this engine has given up. On such an engine work would park and never resume."""
-    lost = []
+def missing_behaviour() -> list[str]:
+    """What the bridge relies on and this engine lacks. On such an engine work would park, and the run not finish."""
+    missing = []
+    executor = getattr(import_module("opc.engine"), "CompanyWorkItemExecutor", None)
+    if not hasattr(executor, "wake_live_run_dispatcher"):
+        missing.append("the fixes to resuming that came with wake_live_run_dispatcher")
     if hasattr(import_module("opc.engine").OPCEngine, "can_answer_checkpoint"):
-        lost.append("a way to answer a checkpoint that is hidden from the owner (see can_answer_checkpoint)")
+        missing.append("a way to answer a checkpoint that is hidden from the owner (see can_answer_checkpoint)")
     if find_spec("opc.core.company_controller"):
-        lost.append("work item writes without a controller's lease (see opc.core.company_controller)")
-    return lost
+        missing.append("work item writes without a controller's lease (see opc.core.company_controller)")
+    return missing
