@@ -70,7 +70,9 @@ def main():
 
         def open_in_portal(task):
             page.goto(f"{site.url}/tasks/{task}")
-            page.get_by_text("Read the").filter(visible=True).first.wait_for()
+            page.wait_for_function(
+                "() => document.querySelector('.timeline li') && !document.querySelector('.loading')"
+            )
             page.evaluate("new Promise(done => requestIdleCallback(done))")
 
         def bundle(task):

@@ -1,10 +1,13 @@
 """Tokens expire, sockets drop and servers restart. None of it may cost text or leave the page wrong."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.portal import Portal, button, choose, editor, enter, expect_saved, standing, view
-from tests.support.install import PASSWORD
+from tests.notifications.receivers import mail_server
+from tests.support.install import PASSWORD, wait_for
 
 
 @pytest.fixture
@@ -138,3 +141,26 @@ def test_theme_and_language_are_remembered_and_a_demo_says_so(portal, page):
     expect(page.get_by_text("暂时没有可领取的任务")).to_be_visible()
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 21, 24)")
+
+
+def test_a_forgotten_password_is_replaced_by_a_mailed_link_that_works_once(install, page):
+    with mail_server() as mailbox:
+        portal = Portal(install, SHADOW_EMAIL_URL=f"smtp://127.0.0.1:{mailbox.port}")
+        portal.people("lawyer", email="lawyer@example.com")
+        for name in ("stranger@example.com", "Lawyer@Example.com"):
+            page.goto(portal.url)
+            page.get_by_role("link", name="Forgot your password?").click()
+            page.get_by_label("Username or email").fill(name)
+            button(page, "Email me a link").click()
+            expect(page.get_by_text("a link is on its way")).to_be_visible()
+        [mail] = wait_for(lambda: mailbox.messages)
+    assert mail.to == ["lawyer@example.com"]
+
+    [link] = re.findall(r"http\S+", mail.text)
+    page.goto(link)
+    page.get_by_label("New password").fill("a second pass phrase")
+    button(page, "Save password").click()
+    choose(page, "Sign out")
+    enter(page, "lawyer", "a second pass phrase")
+    page.goto(link)
+    expect(page.get_by_text("This link doesn't work")).to_be_visible()

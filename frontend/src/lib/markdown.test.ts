@@ -47,3 +47,9 @@ test("Chinese emphasis and single line breaks read as they were meant", () => {
 test.each([">", "[", "*a ", "- "])("deep nesting of %s does not throw", (mark) => {
   expect(renderMarkdown(`${mark.repeat(50_000)}x`)).not.toBe("");
 });
+
+test("a numbered clause keeps its number, and a list of ones counts up", () => {
+  const values = (text: string) => [...renderMarkdown(text).matchAll(/<li value="(\d+)"/g)].map((match) => match[1]);
+  expect(values("3. Notice\n7. Prices")).toEqual(["3", "7"]);
+  expect(values("1. Notice\n1. Prices\n\n- Term")).toEqual([]);
+});

@@ -19,6 +19,9 @@ markdown.core.ruler.push("fit_the_page", ({ tokens }) => {
     } else if (token.type === "link_open") {
       token.attrSet("target", "_blank");
       token.attrSet("rel", "noopener noreferrer");
+    } else if (token.type === "list_item_open" && Number(token.info) > 1) {
+      // Clauses 3 and 7 must not be shown as 3 and 4.
+      token.attrSet("value", token.info);
     } else if (token.type === "table_open") {
       token.attrSet("tabindex", "0");
     } else if (token.attrGet("style")) {

@@ -7,6 +7,8 @@ import { useWords } from "@/lib/i18n";
 import { revealAncestor } from "./Outputs";
 
 const UNANSWERED = ["pending", "claimed", "rework_requested"];
+/** How many steps of one kind the page shows unasked. */
+export const FEW = 5;
 
 export function Details({ task }: { task: Task }) {
   const t = useWords();
@@ -62,11 +64,12 @@ export function Flow({ task, ancestors }: { task: Task; ancestors: Ancestor[] })
 }
 
 function Stage({ look, name, steps }: { look: string; name: string; steps: Step[] }) {
+  const t = useWords();
   if (steps.length === 0) return null;
   return (
     <li className={`stage ${look}`}>
       <span className="stage-name">{name}</span>
-      {steps.map(({ title, role, position }, index) => {
+      {steps.slice(0, FEW).map(({ title, role, position }, index) => {
         const Box = position === undefined ? "div" : "button";
         return (
           <Box
@@ -80,6 +83,7 @@ function Stage({ look, name, steps }: { look: string; name: string; steps: Step[
           </Box>
         );
       })}
+      {steps.length > FEW && <span className="hint">{t.task.more(steps.length - FEW)}</span>}
     </li>
   );
 }

@@ -1,27 +1,35 @@
 /** Finished work as others read it: who made it, whether they are a person, and the hash of what they sent. */
-import { Bot, ChevronRight, Code, Sparkles, User } from "lucide-react";
+import { Bot, ChevronRight, CircleSlash, Code, Sparkles, User } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "@/components/Button";
 import { Markdown } from "@/components/Markdown";
 import { Ago } from "@/components/Time";
-import type { Ancestor, Artifact, Submission } from "@/lib/api/types";
+import type { Ancestor, Artifact, Outcome, Submission, Task } from "@/lib/api/types";
 import { roleName } from "@/lib/format";
 import { useWords } from "@/lib/i18n";
+import { Fold } from "./Fold";
 import { FileList } from "./files/FileList";
 import { Hash } from "./files/Hash";
+import { sentBackBy } from "./rounds";
 
-const AUTHOR_ICONS = { person: User, machine: Bot, ai: Sparkles };
-const OUTCOME_TONES = { deliver: "", delegate: "info", approve: "good", reject: "bad", decline: "bad" };
+const AUTHOR_ICONS = { person: User, machine: Bot, ai: Sparkles, nobody: CircleSlash };
+const OUTCOME_TONES = { delegate: "info", approve: "good", reject: "bad", decline: "bad" };
 
 function AuthorKind({ kind, model }: { kind: Ancestor["author_kind"]; model?: string | null }) {
   const Icon = AUTHOR_ICONS[kind];
   return (
-    <span className="badge">
+    <span className={kind === "nobody" ? "badge tone-warning" : "badge"}>
       <Icon />
       {useWords().authorKind[kind]}
       {model && ` · ${model}`}
     </span>
   );
+}
+
+function OutcomeBadge({ outcome }: { outcome: Outcome | null }) {
+  const t = useWords();
+  if (!outcome || outcome === "deliver") return null;
+  return <span className={`badge tone-${OUTCOME_TONES[outcome]}`}>{t.outcome[outcome]}</span>;
 }
 
 function Output({ text, hash, files }: { text: string; hash: string; files: Artifact[] }) {
@@ -50,22 +58,25 @@ export function revealAncestor(position: number) {
   card?.scrollIntoView();
 }
 
-export function AncestorCard({ ancestor, position }: { ancestor: Ancestor; position: number }) {
+export function AncestorCard({ ancestor, position, open }: { ancestor: Ancestor; position: number; open: boolean }) {
   const t = useWords();
   const role = roleName(ancestor.role);
+  const summary = (
+    <summary className="card-head">
+      <ChevronRight className="chevron" />
+      <strong className="grow">{ancestor.title}</strong>
+      <span className="byline">
+        <span className="muted">{ancestor.outcome ? `${ancestor.author}, ${role}` : role}</span>
+        <AuthorKind kind={ancestor.author_kind} />
+        <OutcomeBadge outcome={ancestor.outcome} />
+      </span>
+    </summary>
+  );
   return (
-    <details className="card" id={`ancestor-${position}`} open={ancestor.direct}>
-      <summary className="card-head">
-        <ChevronRight className="chevron" />
-        <strong className="grow">{ancestor.title}</strong>
-        <span className="byline">
-          <span className="muted">{ancestor.author_kind === "ai" ? role : `${ancestor.author}, ${role}`}</span>
-          <AuthorKind kind={ancestor.author_kind} />
-        </span>
-      </summary>
+    <Fold className="card" id={`ancestor-${position}`} open={open} summary={summary}>
       <Output text={ancestor.deliverable_text} hash={ancestor.text_sha256} files={ancestor.artifacts} />
       {ancestor.files_pending && <p className="card-body muted">{t.task.copying}</p>}
-    </details>
+    </Fold>
   );
 }
 
@@ -82,7 +93,7 @@ export function SubmissionCard({ submission, feedback, label }: SubmissionProps)
           {label ? <span className="muted">{submission.author}</span> : <strong>{submission.author}</strong>}
           <AuthorKind kind={submission.author_kind} model={submission.model} />
         </span>
-        {outcome !== "deliver" && <span className={`badge tone-${OUTCOME_TONES[outcome]}`}>{t.outcome[outcome]}</span>}
+        <OutcomeBadge outcome={outcome} />
         {submission.late && <span className="badge tone-warning">{t.task.late}</span>}
         {!label && (
           <span className="muted">
@@ -134,20 +145,17 @@ function Assignments({ assignments }: { assignments: Submission["delegations"] }
   });
 }
 
-export function Rework({ feedback, earlier }: { feedback: string; earlier?: Submission }) {
+export function Rework({ task, earlier }: { task: Task; earlier?: Submission }) {
   const t = useWords();
+  const reviewer = sentBackBy(task, earlier);
   return (
     <div className="rework">
       <article className="card">
         <header className="card-head tone-warning">
-          <strong>
-            {earlier?.review?.approved === false
-              ? t.task.feedbackFrom(earlier.review.reviewer)
-              : t.task.companyFeedback}
-          </strong>
+          <strong>{reviewer ? t.task.feedbackFrom(reviewer) : t.task.companyFeedback}</strong>
         </header>
         <div className="card-body">
-          <Markdown text={feedback} />
+          <Markdown text={task.feedback} />
         </div>
       </article>
       {earlier && <SubmissionCard submission={earlier} label={t.task.earlier} />}

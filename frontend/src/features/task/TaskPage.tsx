@@ -5,10 +5,10 @@ import { Markdown } from "@/components/Markdown";
 import { Notice } from "@/components/Notice";
 import { Empty, Pending } from "@/components/Placeholder";
 import { hasStatus } from "@/lib/api/errors";
-import type { Workspace } from "@/lib/api/types";
+import type { Task, Workspace } from "@/lib/api/types";
 import { useHotkeys, useTitle } from "@/lib/hooks";
 import { useWords } from "@/lib/i18n";
-import { Details, Flow } from "./Aside";
+import { Details, FEW, Flow } from "./Aside";
 import { Answer } from "./answer/Answer";
 import { useAncestors, useWorkspace } from "./api";
 import { AncestorCard, Rework, SubmissionCard } from "./Outputs";
@@ -42,12 +42,10 @@ function Desk({ workspace }: { workspace: Workspace }) {
   const t = useWords();
   const { task, allowed, rounds } = workspace;
   const { current, sentBack, past } = placeSubmissions(workspace);
-  const ancestors = useAncestors(task.id);
+  const ancestors = useAncestors(task.id, task.round);
   const heading = useRef<HTMLHeadingElement>(null);
   // Kept here, because the form that was refused is gone by the time the refusal is read.
   const [refusal, setRefusal] = useState("");
-  // Once there is an answer, it matters more than the question, except to whoever must judge one by the other.
-  const [briefFirst] = useState(!(current || sentBack) || allowed.review);
 
   function showStanding(refused = "") {
     if (!heading.current) return; // The reader went elsewhere during an upload.
@@ -74,25 +72,11 @@ function Desk({ workspace }: { workspace: Workspace }) {
         <Flow task={task} ancestors={ancestors.data ?? []} />
       </aside>
       <div className="desk-main">
-        <Section title={t.task.brief} open={briefFirst}>
-          {task.assignment_md ? <Markdown text={task.assignment_md} /> : <p className="muted">{t.task.noBrief}</p>}
-        </Section>
-        {!ancestors.data && ancestors.isError && <Pending query={ancestors} />}
-        {!!ancestors.data?.length && (
-          <Section
-            title={task.kind === "review" ? t.task.underReview : t.task.inputs}
-            count={ancestors.data.length}
-            open={briefFirst || task.kind === "review"}
-          >
-            {ancestors.data.map((ancestor, position) => (
-              // biome-ignore lint/suspicious/noArrayIndexKey: an ancestor has no id but its position.
-              <AncestorCard key={position} ancestor={ancestor} position={position} />
-            ))}
-          </Section>
-        )}
+        {/* Once there is an answer, it matters more than the question, except to whoever must judge one by the other. */}
+        <Question key={task.round} task={task} ancestors={ancestors} open={!(current || sentBack) || allowed.review} />
         {task.feedback && (
           <Section title={t.task.feedback} open={!current || allowed.review}>
-            <Rework feedback={task.feedback} earlier={sentBack} />
+            <Rework task={task} earlier={sentBack} />
           </Section>
         )}
         {current && (
@@ -114,5 +98,36 @@ function Desk({ workspace }: { workspace: Workspace }) {
         <Thread taskId={task.id} />
       </div>
     </div>
+  );
+}
+
+type QuestionProps = { task: Task; ancestors: ReturnType<typeof useAncestors>; open: boolean };
+
+/** One round's brief and earlier work. Answering does not fold them away under the reader. */
+function Question({ task, ancestors, open }: QuestionProps) {
+  const t = useWords();
+  const [unfolded] = useState(open);
+  const judging = task.kind === "review";
+  const nearest = ancestors.data?.filter((one) => one.direct).slice(0, FEW);
+  return (
+    <>
+      <Section title={t.task.brief} open={unfolded}>
+        {task.assignment_md ? <Markdown text={task.assignment_md} /> : <p className="muted">{t.task.noBrief}</p>}
+      </Section>
+      {!ancestors.data && <Pending query={ancestors} />}
+      {!!ancestors.data?.length && (
+        <Section
+          title={judging ? t.task.underReview : t.task.inputs}
+          count={ancestors.data.length}
+          open={unfolded || judging}
+          eager
+        >
+          {ancestors.data.map((ancestor, position) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: an ancestor has no id but its position.
+            <AncestorCard key={position} ancestor={ancestor} position={position} open={!!nearest?.includes(ancestor)} />
+          ))}
+        </Section>
+      )}
+    </>
   );
 }

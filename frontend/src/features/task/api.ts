@@ -12,9 +12,10 @@ export function useWorkspace(id: string) {
   });
 }
 
-export function useAncestors(id: string) {
+/** By round, so that one round's work is never shown under another's question. */
+export function useAncestors(id: string, round: number) {
   return useQuery({
-    queryKey: [...keys.task(id), "ancestors"],
+    queryKey: [...keys.task(id), "ancestors", round],
     queryFn: ({ signal }) => unwrap(api.GET("/api/v1/artifacts/context/{task_id}", { ...ofTask(id), signal })),
     select: (context) => context.ancestor_tasks,
   });

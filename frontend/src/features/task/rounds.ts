@@ -19,3 +19,8 @@ export function startingPoint(workspace: Pick<Workspace, "task" | "submissions">
   const { sentBack } = placeSubmissions(workspace);
   return sentBack?.outcome === "decline" ? undefined : sentBack;
 }
+
+/** The reviewer whose words opened this round. If the company has opened one since, the feedback is not theirs. */
+export function sentBackBy(task: Pick<Workspace["task"], "round">, earlier?: Submission): string | undefined {
+  return earlier?.review?.approved === false && earlier.round === task.round - 1 ? earlier.review.reviewer : undefined;
+}

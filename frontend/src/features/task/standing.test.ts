@@ -3,7 +3,7 @@ import type { Submission, Task } from "@/lib/api/types";
 import { en } from "@/lib/i18n/en";
 import { describeStanding } from "./describeStanding";
 import { previewKind } from "./files/content";
-import { placeSubmissions, startingPoint } from "./rounds";
+import { placeSubmissions, sentBackBy, startingPoint } from "./rounds";
 
 const allowed = { claim: false, release: false, review: false, outcomes: [] };
 
@@ -41,4 +41,9 @@ test.each([
   ["a.docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document", null],
 ])("%s (%s) is previewed as %s", (original_filename, mime_type, kind) => {
   expect(previewKind({ original_filename, mime_type, file_size_bytes: 1 })).toBe(kind);
+});
+
+test("feedback is a reviewer's only in the round that their review opened", () => {
+  const earlier = { round: 1, review: { approved: false, reviewer: "Reviewer" } } as Submission;
+  expect([2, 3].map((round) => sentBackBy({ round }, earlier))).toEqual(["Reviewer", undefined]);
 });

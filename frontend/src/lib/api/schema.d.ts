@@ -513,7 +513,16 @@ export interface components {
             direct: boolean;
             author: string;
             /** @enum {string} */
-            author_kind: "ai" | "person" | "machine";
+            author_kind: "ai" | "person" | "machine" | "nobody";
+            /**
+             * @description * `deliver` - Deliver
+             *     * `decline` - Decline
+             *     * `approve` - Approve
+             *     * `reject` - Reject
+             *     * `delegate` - Delegate
+             * @enum {string|null}
+             */
+            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | null;
             deliverable_text: string;
             text_sha256: string;
             artifacts: components["schemas"]["Artifact"][];

@@ -34,7 +34,11 @@ export function Answer({ workspace, onDone }: Props) {
   const { task, allowed } = workspace;
   const draft = openDraft(useAccount().id, task.id);
   const { content } = useStore(draft.state);
-  const loaded = useQuery({ queryKey: ["draft", task.id], queryFn: () => draft.refresh().then(() => true), gcTime: 0 });
+  const loaded = useQuery({
+    queryKey: ["draft", task.id, task.round],
+    queryFn: () => draft.refresh().then(() => true),
+    gcTime: 0,
+  });
 
   if (allowed.outcomes.length > 0) {
     if (!loaded.data) return <Pending query={loaded} />;
@@ -78,7 +82,7 @@ function AnswerForm({ workspace, draft, onDone }: Props & { draft: Draft }) {
   const send = useTaskChange(task.id, async (reply: Reply) => {
     const problem = problemWith(reply, limits, t);
     if (problem) throw new Error(problem);
-    await draft.flush();
+    if (!(await draft.isLatest(content))) throw new Error(t.answer.notSent);
     try {
       await submit(task, reply, setProgress, t);
     } catch (error) {
@@ -101,7 +105,6 @@ function AnswerForm({ workspace, draft, onDone }: Props & { draft: Draft }) {
         <h2 id="answer-title">{title}</h2>
         <DraftStatus state={state} />
       </header>
-      {state.sync === "conflict" && <DraftConflict draft={draft} />}
       {start && (start.author_id !== account.id || start.author_kind === "machine") && (
         <Notice>{t.answer.borrowed(`${start.author} (${t.authorKind[start.author_kind]})`)}</Notice>
       )}
@@ -125,6 +128,7 @@ function AnswerForm({ workspace, draft, onDone }: Props & { draft: Draft }) {
         </DropZone>
       </fieldset>
       {progress !== null && <Uploading fraction={progress} />}
+      {state.sync === "conflict" && <DraftConflict draft={draft} onChoice={send.reset} />}
       {send.variables?.outcome !== "decline" && <Problem error={send.error} />}
       <fieldset className="actions" disabled={send.isPending || state.sync === "conflict"}>
         {allowed.outcomes.includes("decline") && (

@@ -23,9 +23,12 @@ export function DraftStatus({ state: { content, sync } }: { state: DraftState })
   );
 }
 
-export function DraftConflict({ draft }: { draft: Draft }) {
+export function DraftConflict({ draft, onChoice }: { draft: Draft; onChoice: () => void }) {
   const t = useWords();
-  const resolve = useMutation({ mutationFn: (keep: "mine" | "theirs") => draft.resolveConflict(keep) });
+  const resolve = useMutation({
+    mutationFn: (keep: "mine" | "theirs") => draft.resolveConflict(keep),
+    onMutate: onChoice,
+  });
   const choices = (
     <div className="actions">
       <Button onClick={() => resolve.mutate("theirs")}>{t.answer.useTheirs}</Button>

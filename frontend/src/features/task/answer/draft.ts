@@ -64,6 +64,16 @@ export class Draft {
     if (this.state.get().content === before.content) this.adopt(stored);
   }
 
+  /** Whether `shown` may be submitted. That deletes the server's draft, so another window's newer one is a conflict. */
+  async isLatest(shown: Content): Promise<boolean> {
+    await this.flush();
+    if (this.state.get().sync === "saved") {
+      const { updated_at } = await this.remote.load();
+      if (updated_at && updated_at !== this.version) this.change({ content: shown, sync: "conflict" });
+    }
+    return this.state.get().sync !== "conflict";
+  }
+
   async resolveConflict(keep: "mine" | "theirs") {
     const stored = await this.remote.load();
     if (keep === "theirs") return this.adopt(stored);

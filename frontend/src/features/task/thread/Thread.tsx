@@ -36,7 +36,9 @@ type Phrases = Partial<Record<AuditEntry["action"], string>>;
 function Entry({ entry }: { entry: AuditEntry }) {
   const t = useWords();
   const { action, note } = entry;
-  const who = entry.actor_name ?? (entry.actor_id ? t.thread.someone : t.thread.company);
+  const name = entry.actor_name ?? (entry.actor_id ? t.thread.someone : t.thread.company);
+  // A worker may run under a person's account.
+  const who = entry.details.author_kind === "machine" ? `${name} (${t.authorKind.machine})` : name;
   const when = <Ago moment={entry.created_at} />;
 
   if (action === "message" || action === "mail") {
@@ -90,7 +92,9 @@ function Composer({ taskId }: { taskId: string }) {
         value={text}
         readOnly={post.isPending}
         onChange={(event) => setText(event.target.value)}
-        onKeyDown={(event) => event.key === "Enter" && (event.metaKey || event.ctrlKey) && send()}
+        onKeyDown={({ key, metaKey, ctrlKey, nativeEvent }) => {
+          if (key === "Enter" && (metaKey || ctrlKey) && !nativeEvent.isComposing) send();
+        }}
       />
       <Problem error={post.error} />
       <div className="actions">
