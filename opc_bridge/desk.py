@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from opc_bridge.ledger.parks import Parked
 
 HOLD_LOOP_SECONDS = 0.03
+ERRAND_DELAY_SECONDS = 0.1  # Lets the rest of a burst of parks go first.
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -49,15 +51,17 @@ async def call(job: Callable[[Any], Result]) -> Result:
 
 
 def call_later(job: Callable[[Any], object]) -> None:
-    """For a job that a host's next sweep repeats if it is lost. It starts after this pass of the event loop."""
+    """For a job that a host's next sweep repeats if it is lost."""
+    not_before = time.monotonic() + ERRAND_DELAY_SECONDS
 
     def attempt() -> None:
+        time.sleep(max(0, not_before - time.monotonic()))
         try:
             _with_ledger(job)
         except Exception as error:
             logger.warning("OpenOPC Shadow could not update its tasks, and will try again: %s", error)
 
-    asyncio.get_running_loop().call_soon(_errands.submit, attempt)
+    _errands.submit(attempt)
 
 
 async def park(question: Question) -> Parked:

@@ -72,10 +72,13 @@ async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any) 
     if parked.has_reply and (result := await _try_hand_over(engine, task, question, parked.task_id)):
         return result
 
-    if question.ancestors:
-        desk.call_later(lambda ledger: ledger.copy_upstream_files(question.engine_home, parked.task_id))
+    def complete_brief(ledger: Any) -> None:
+        if question.ancestors:
+            ledger.copy_upstream_files(question.engine_home, parked.task_id)
+        mailbox_of(ref).forward(ledger, [parked.task_id])
+
     if item:
-        desk.call_later(lambda ledger: mailbox_of(ref).forward(ledger, [parked.task_id]))
+        desk.call_later(complete_brief)
     passed_on = " Your message was passed on." if owner_message else ""
     return waiting_result(ref, f'"{question.item.title}" waits for role {ref.role}: {parked.url}{passed_on}')
 
