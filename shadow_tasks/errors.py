@@ -34,6 +34,10 @@ class Conflict(Refused):
     status, code = 409, "conflict"
 
 
+class KeptLate(Conflict):
+    """An answer that came too late to count. The server has it, so the sender need not keep its copy."""
+
+
 class TooLarge(Refused):
     status, code = 413, "too_large"
 

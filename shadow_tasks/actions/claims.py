@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 from shadow_tasks import access, audit
@@ -41,7 +42,8 @@ def claim(*, actor: Account, task_id: str) -> Task:
 def claim_next(*, actor: Account, wanted: Wanted, node: str = "") -> tuple[Task, str] | None:
     """The most urgent task that a worker may take, and the token of this attempt. Finding none writes nothing."""
     expire_leases()
-    if next_task(wanted) is None:
+    # Look first, so that an idle worker takes no write lock. In a shared transaction it is taken already.
+    if not connection.in_atomic_block and next_task(wanted) is None:
         return None
     with writing():
         task = next_task(wanted)

@@ -14,7 +14,7 @@ from shadow_tasks.actions.files import attach, stored
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.errors import Conflict, Refused
+from shadow_tasks.errors import Conflict, KeptLate, Refused
 from shadow_tasks.models import Account, AccountKind, AuditEntry, Draft, ReviewPolicy, Role, Status, Submission, Task
 from shadow_tasks.selectors.rounds import current_round
 from shadow_tasks.text import sha256
@@ -57,7 +57,7 @@ def submit(
                 raise refusal
             submission.late = True
             _save(Action.SUBMITTED_LATE, actor, task, submission, artifacts)
-    raise Conflict(f"{refusal.detail} Your work was kept on the task, but will not be used.", refusal.code)
+    raise KeptLate(f"{refusal.detail} Your work was kept on the task, but will not be used.", refusal.code)
 
 
 def _unsaved_submission(

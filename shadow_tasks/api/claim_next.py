@@ -1,7 +1,12 @@
 """A worker asking for work. This view looks once; `shadowproject.long_poll` does the waiting, and calls it again."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
+import orjson
 from django.conf import settings
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -22,6 +27,7 @@ from shadow_tasks.selectors.work import Wanted, worker_queues
 # Under the minute after which proxies commonly drop a silent request.
 LONGEST_WAIT_SECONDS = 50
 MOST_ROLES = 100
+LARGEST_REMEMBERED_BODY = 2048
 
 
 class PollInput(StrictInput):
@@ -40,6 +46,19 @@ class PollInput(StrictInput):
     model = serializers.CharField(max_length=255, allow_blank=True, default="")
     task_id = serializers.SlugField(max_length=36, required=False, help_text="With `round`: take this task or none.")
     round = serializers.IntegerField(min_value=1, required=False)
+
+
+def _read_poll(data: Any) -> Mapping[str, Any]:
+    """A worker sends the same body every time, so it is checked once."""
+    with suppress(orjson.JSONEncodeError):  # It reads deeper nesting than it writes.
+        if type(data) is dict and len(body := orjson.dumps(data)) <= LARGEST_REMEMBERED_BODY:
+            return _read_remembered(body)
+    return PollInput.read(data)
+
+
+@lru_cache(maxsize=1024)
+def _read_remembered(body: bytes) -> Mapping[str, Any]:
+    return PollInput.read(orjson.loads(body))
 
 
 @dataclass(slots=True)
@@ -75,7 +94,7 @@ class ClaimNext(View):
     @extend_schema(request=PollInput, responses={200: Attempt, 204: None})
     def post(self, request: Request) -> Response:
         """Take the most urgent task on a short lease, as a machine. Answers 204 if none comes within `wait`."""
-        given = PollInput.read(request.data)
+        given = _read_poll(request.data)
         if ("task_id" in given) != ("round" in given):
             raise Invalid("Send task_id and round together, or neither.")
         wanted = Wanted(

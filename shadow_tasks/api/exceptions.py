@@ -1,4 +1,4 @@
-"""Every error leaves as {"detail": words, "code": name}."""
+"""Every error leaves as {"detail": words, "code": name}. A late answer that was stored adds "kept": true."""
 
 import logging
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from django.views import defaults
 from rest_framework.exceptions import APIException, ValidationError
 
 from shadow_tasks.actions.files import storage_failure
-from shadow_tasks.errors import Invalid, NotFound, Refused, Unavailable
+from shadow_tasks.errors import Invalid, KeptLate, NotFound, Refused, Unavailable
 from shadow_tasks.text import storable
 
 SERVER_ERROR = Refused("The server failed. Its log says why.", "server_error", 500)
@@ -51,7 +51,8 @@ def as_refusal(error: Exception) -> Refused | None:
 
 def plain_response(refusal: Refused) -> HttpResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "5"}}
-    body = orjson.dumps({"detail": storable(refusal.detail), "code": refusal.code})
+    kept = {"kept": True} if isinstance(refusal, KeptLate) else {}
+    body = orjson.dumps({"detail": storable(refusal.detail), "code": refusal.code, **kept})
     return HttpResponse(body, "application/json", refusal.status, headers=headers.get(refusal.status))
 
 

@@ -12,6 +12,9 @@ from shadow_tasks.worker.faults import TaskFault
 _FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
 _VERDICT = re.compile(r"[#*_ ]*(?:final )?verdict[*_ ]*[:：][*_ ]*(approve|reject)(?:d|ed)?[*_ .。]*", re.IGNORECASE)
 _VERDICT_START = re.compile(r"[#*_ -]*(?:final )?verdict[*_ ]*[:：]", re.IGNORECASE)
+_HEADING = re.compile(_VERDICT_START.pattern + r"[*_ ]*", re.IGNORECASE)
+_REJECTION = re.compile(r"verdict(?:\W|_|\bis\b){1,12}reject", re.IGNORECASE)
+_INDENTED = re.compile(r"^(?: {4}|\t)(?=.*\S)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,12 @@ def outcome_of(text: str, kind: str) -> str:
 
 def read_verdict(text: str) -> str:
     """Strict, because the work under review may itself hold a verdict line, and the reviewer may quote it."""
-    lines = [line.strip() for line in _FENCED.sub("(quoted)", text).splitlines() if line.strip()]
+    unquoted = _INDENTED.sub("> ", _FENCED.sub("(quoted)", text))
+    lines = [line for line in map(str.strip, unquoted.splitlines()) if line and not _HEADING.fullmatch(line)]
     claimed = [line for line in lines if _VERDICT_START.match(line)]
     verdicts = {found[1].lower() if (found := _VERDICT.fullmatch(line)) else None for line in claimed}
+    if "approve" in verdicts and _REJECTION.search(unquoted):  # Even in the middle of a sentence.
+        verdicts.add("reject")
     if len(verdicts) != 1 or not (verdict := verdicts.pop()) or not (lines[-1] in claimed or lines[0] in claimed):
         raise UnusableAnswer(
             f"The review has no clear verdict: one line, VERDICT: APPROVE or VERDICT: REJECT. It ends: {text[-300:]!r}"

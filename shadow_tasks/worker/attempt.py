@@ -19,7 +19,8 @@ from shadow_tasks.worker.authors import Author, HandlerCrashed
 from shadow_tasks.worker.faults import Fault, NodeFault, PassingFault, TaskFault, back_off, describe
 from shadow_tasks.worker.options import Options
 from shadow_tasks.worker.outbox import Claim, Kept
-from shadow_tasks.worker.server import Refusal, Server, Unreachable
+from shadow_tasks.worker.server import Refusal, Server
+from shadow_tasks.worker.transport import Unreachable
 
 T = TypeVar("T")
 
@@ -181,7 +182,7 @@ class Attempt:
                 self._keep(answer, kept)
             receipt = await asyncio.wait_for(sending, self.station.delivery_seconds)
         except Refusal as refusal:
-            if refusal.status == 409 and "was kept" in str(refusal):
+            if refusal.kept:
                 kept.discard()
                 raise Lost(str(refusal)) from None
             kept.save(self.claim, answer)

@@ -24,9 +24,10 @@ Handler = Callable[[dict[str, Any]], Any]
 BLOCKED_AFTER_SECONDS = 1
 # Most servers report a refusal as an ordinary answer. These are its usual first words, in a short reply.
 _REFUSAL = re.compile(
-    r"((I[’']m|I am) sorry|sorry|I apologi[sz]e)?[,.]? ?(but )?"
-    r"I(?: can[’']t| cannot| won[’']t|(?:[’']m| am) (?:unable|not able) to)"
-    r" (help|assist|comply|fulfill?|provide|do that|continue)|很?抱歉[，,]\s*我(无法|不能)(帮助|协助|提供|满足|完成)",
+    r"((I[’']m|I am) (sorry|afraid)|sorry|I apologi[sz]e|unfortunately)?[,.]? ?(but )?(as an? (AI|language)[^,.]*, )?"
+    r"I(?: can[’']t| cannot| won[’']t| will not|(?:[’']m| am) (?:unable|not able) to)"
+    r" (help(?! but| \w+ing)|assist|comply|fulfill?|provide|do th(at|is)|continue|complete|create|write|generate|answer"
+    r"|engage|review)\b|很?抱歉[，,]\s*我(无法|不能)(帮助|协助|提供|满足|完成)",
     re.IGNORECASE,
 )
 LONGEST_REFUSAL = 400

@@ -11,7 +11,8 @@ from shadow_tasks.worker.authors import Author
 from shadow_tasks.worker.faults import NodeFault, PassingFault, TaskFault, back_off
 from shadow_tasks.worker.options import Options
 from shadow_tasks.worker.outbox import Claim, kept_answers
-from shadow_tasks.worker.server import Refusal, Server, Unreachable
+from shadow_tasks.worker.server import Refusal, Server
+from shadow_tasks.worker.transport import Unreachable
 
 T = TypeVar("T")
 

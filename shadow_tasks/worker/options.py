@@ -110,14 +110,17 @@ def without_password(address: str) -> str:
 
 def client_settings(address: str) -> dict[str, Any]:
     """A redirect could carry a key to another host, and a proxy cannot reach this machine's own services."""
+    return {"follow_redirects": False, "trust_env": not is_local(address), "verify": certificates()}
+
+
+def is_local(address: str) -> bool:
     host = httpx.URL(address).host
     try:
-        local = ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        local = host == "localhost"
-    return {"follow_redirects": False, "trust_env": not local, "verify": _certificates()}
+        return host == "localhost"
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()

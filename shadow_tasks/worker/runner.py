@@ -51,11 +51,13 @@ class ShadowWorker:
     ) -> None:
         server_url = server_url or variable("SHADOW_SERVER_URL") or "http://127.0.0.1:8800"
         state_dir = state_dir or variable("SHADOW_WORKER_STATE_DIR") or "~/.openopc-shadow/worker"
+        # An account that is named outright beats a token in the environment, which may be another account's.
+        by_password = password or (username and variable("SHADOW_WORKER_PASSWORD"))
         self._options = Options(
             server_url=web_address(server_url, "--server-url").removesuffix("/api/v1"),
             username=username or variable("SHADOW_WORKER_USERNAME"),
             password=password or variable("SHADOW_WORKER_PASSWORD", strip=False),
-            token=(token or "").strip() or ("" if password else variable("SHADOW_WORKER_TOKEN")),
+            token=(token or "").strip() or ("" if by_password else variable("SHADOW_WORKER_TOKEN")),
             roles=tuple(one.strip() for one in ([role] if isinstance(role, str) else role or ())),
             kinds=tuple(dict.fromkeys(kinds)),
             name=name or socket.gethostname(),

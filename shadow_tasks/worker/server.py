@@ -9,34 +9,26 @@ from typing import Any
 import httpx
 import orjson
 
-from shadow_tasks.worker.faults import NodeFault, describe, retry_after
-from shadow_tasks.worker.options import Options, client_settings, without_password
+from shadow_tasks.worker.faults import NodeFault, retry_after
+from shadow_tasks.worker.options import Options, without_password
+from shadow_tasks.worker.transport import Response, Transport, Unreachable
 
 TIMEOUT_SECONDS = 60
 
 
-class Unreachable(Exception):
-    """No answer, or one that says to come back later. The request may or may not have taken effect."""
-
-    def __init__(self, reason: str, retry_after: float = 0) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
-
-
 class Refusal(Exception):
-    def __init__(self, status: int, code: str, detail: str) -> None:
+    def __init__(self, status: int, code: str, detail: str, kept: bool = False) -> None:
         super().__init__(detail)
         self.status, self.code = status, code
+        self.kept = kept  # The server has the answer, as a late submission.
 
 
 class Server:
     def __init__(self, options: Options) -> None:
         self.url = without_password(options.server_url)
         self._options = options
-        self._http = httpx.AsyncClient(
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=2 * options.concurrency + 1),
-            **client_settings(self.url),
-        )
+        self._transport = Transport(self.url)
+        self._has_answered = False
         self._token, self._refresh_token = options.token, ""
         self._signing_in = asyncio.Lock()
 
@@ -44,7 +36,7 @@ class Server:
         if self._refresh_token:
             with suppress(Unreachable, Refusal, NodeFault):
                 await self._send("POST", "/auth/logout", self._token, timeout=2)
-        await self._http.aclose()
+        await self._transport.close()
 
     async def get(self, path: str) -> Any:
         return self._read(await self._request("GET", path))
@@ -54,7 +46,10 @@ class Server:
 
     async def upload(self, path: str, fields: dict[str, Any], files: list[tuple[str, bytes]]) -> Any:
         form = {name: value if isinstance(value, str) else orjson.dumps(value) for name, value in fields.items()}
-        return self._read(await self._request("POST", path, data=form, files=[("files", file) for file in files]))
+        # httpx writes file names as browsers do, where aiohttp would percent-encode them.
+        multipart = httpx.Request("POST", self.url, data=form, files=[("files", file) for file in files])
+        content_type = multipart.headers["Content-Type"]
+        return self._read(await self._request("POST", path, body=multipart.read(), content_type=content_type))
 
     async def download(self, artifact: dict[str, Any], path: Path) -> None:
         response = await self._request("GET", f"/artifacts/{artifact['id']}/download")
@@ -62,7 +57,7 @@ class Server:
             raise Unreachable(f"{artifact['original_filename']} arrived with the wrong SHA-256.")
         await asyncio.to_thread(path.write_bytes, response.content)
 
-    async def _request(self, method: str, path: str, **request: Any) -> httpx.Response:
+    async def _request(self, method: str, path: str, **request: Any) -> Response:
         if token := self._token:
             try:
                 return await self._send(method, path, token, **request)
@@ -89,46 +84,45 @@ class Server:
                 raise NodeFault(f"Cannot sign in to {self.url} as {self._options.username}. {refusal}") from None
         session = self._read(response)
         if not isinstance(session, dict) or "refresh_token" not in session:
-            raise NodeFault(self._not_our_server(response))
+            raise self._not_our_server(response)
         self._token, self._refresh_token = session["access_token"], session["refresh_token"]
 
     async def _send(
-        self, method: str, path: str, token: str, body: Any = None, timeout: float = TIMEOUT_SECONDS, **form: Any
-    ) -> httpx.Response:
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        if body is not None:
-            headers["Content-Type"], form["content"] = "application/json", orjson.dumps(body)
-        try:
-            response = await self._http.request(
-                method,
-                f"{self.url}/api/v1{path}",
-                headers=headers,
-                timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-                **form,
-            )
-        except httpx.HTTPError as error:
-            raise Unreachable(f"Cannot reach {self.url} ({describe(error)}).") from None
-        if response.is_success:
+        self,
+        method: str,
+        path: str,
+        token: str,
+        body: dict[str, Any] | bytes = b"",
+        timeout: float = TIMEOUT_SECONDS,
+        content_type: str = "application/json",
+    ) -> Response:
+        headers = {"Content-Type": content_type} | ({"Authorization": f"Bearer {token}"} if token else {})
+        content = body if isinstance(body, bytes) else orjson.dumps(body)
+        response = await self._transport.send(method, f"/api/v1{path}", headers, content, timeout)
+        status = response.status
+        if 200 <= status < 300:
             return response
-        status = response.status_code
         try:
-            error_body = response.json()
-            code, detail = error_body["code"], error_body["detail"]
+            error = orjson.loads(response.content)
+            refusal = Refusal(status, error["code"], error["detail"], kept=error.get("kept") is True)
         except (ValueError, KeyError, TypeError):
-            code, detail = "", self._not_our_server(response)
+            refusal = None
         if status >= 500 or status in (408, 429):
-            reason = f"{self.url} answered {status}. {detail if code else ''}".strip()
-            raise Unreachable(reason, retry_after(response.headers))
-        if not code and status != 413:  # A proxy's size limit concerns one answer; anything else, the address.
-            raise NodeFault(detail)
-        raise Refusal(status, code, detail if code else "A proxy in front of the server refused it as too large.")
+            raise Unreachable(f"{self.url} answered {status}. {refusal or ''}".strip(), retry_after(response.headers))
+        if status == 413 and not refusal:  # A proxy's size limit concerns one answer; anything else, the address.
+            refusal = Refusal(status, "", "A proxy in front of the server refused it as too large.")
+        raise refusal or self._not_our_server(response)
 
-    def _read(self, response: httpx.Response) -> Any:
+    def _read(self, response: Response) -> Any:
         try:
-            return None if response.status_code == 204 else orjson.loads(response.content)
+            content = None if response.status == 204 else orjson.loads(response.content)
         except orjson.JSONDecodeError:
-            raise NodeFault(self._not_our_server(response)) from None
+            raise self._not_our_server(response) from None
+        self._has_answered = True
+        return content
 
-    def _not_our_server(self, response: httpx.Response) -> str:
-        moved = f", a redirect to {response.headers['location']}" if response.has_redirect_location else ""
-        return f"{self.url} does not answer as OpenOPC Shadow does (HTTP {response.status_code}{moved})."
+    def _not_our_server(self, response: Response) -> Exception:
+        moved = f", a redirect to {response.headers['location']}" if "location" in response.headers else ""
+        reason = f"{self.url} does not answer as OpenOPC Shadow does (HTTP {response.status}{moved})."
+        # While the server behind it restarts, a proxy may have no route to it, or show a page of its own.
+        return Unreachable(reason) if self._has_answered and response.status in (200, 404) else NodeFault(reason)

@@ -186,7 +186,13 @@ def test_a_node_is_saved_when_new_or_stale_and_by_its_heartbeats(machine, task):
         assert WorkerNode.objects.get().online
 
 
-def test_an_empty_poll_only_reads(machine):
+def test_a_deeply_nested_body_is_bad_input(machine):
+    body = '{"roles": ' + "[" * 500 + "]" * 500 + "}"
+    assert cast.api(machine).post(URL, body, content_type="application/json").status_code == 400
+
+
+def test_an_empty_poll_only_reads(committed_db):
+    machine = cast.account("node", "legal", machine=True)
     client = cast.api(machine)
     with CaptureQueriesContext(connection) as queries:
         assert client.post(URL, {"machine": "gpu-1"}, format="json").status_code == 204

@@ -7,10 +7,11 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from shadow_tasks.actions import claims, ending, sessions
+from shadow_tasks.actions import claims, ending, sessions, submitting
 from shadow_tasks.models import ApiToken, SignIn, Submission, Task
 from shadow_tasks.worker import Deliverable, NodeFault
-from shadow_tasks.worker.server import Server, Unreachable
+from shadow_tasks.worker.server import Server
+from shadow_tasks.worker.transport import Response, Transport, Unreachable, proxy_for
 from tests.support import cast
 from tests.support.install import PASSWORD, wait_for
 from tests.worker.readings import actions, fresh, only_submission, reaches
@@ -80,6 +81,56 @@ def test_an_answer_whose_receipt_is_lost_counts_once(site, tmp_path, monkeypatch
     assert site.once(answering_after())
     assert len(uploads) == 2
     assert_delivered_once(task, tmp_path)
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_a_proxys_own_page_during_a_restart_does_not_stop_the_worker(site, tmp_path, monkeypatch, status):
+    task, send, pages = cast.parked(), Transport.send, []
+
+    async def through_a_proxy(*arguments):
+        return pages.pop() if pages else await send(*arguments)
+
+    monkeypatch.setattr(Transport, "send", through_a_proxy)
+
+    assert site.once(answering_after(lambda: pages.append(Response(status, {}, b"<h1>Back soon</h1>"))))
+    assert_delivered_once(task, tmp_path)
+
+
+def test_a_large_answer_arrives_whole(site):
+    task, text = cast.parked(), "意见" * 200_000
+
+    assert site.once(lambda task: Deliverable(text, files={"a b.bin": bytes(3 << 20)}))
+
+    artifact = only_submission(task).attachments.get().artifact
+    assert only_submission(task).text == text
+    assert (artifact.original_filename, artifact.file_size_bytes) == ("a b.bin", 3 << 20)
+
+
+def test_a_late_answer_that_the_server_has_no_room_for_stays_on_the_node(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(submitting, "LATE_SUBMISSIONS_KEPT", -1)
+    task, staff = cast.parked(), cast.account("staff", admin=True)
+
+    assert not site.once(answering_after(lambda: ending.cancel(actor=staff, task_id=task.id, reason="Not needed.")))
+
+    assert not Submission.objects.exists()
+    assert ANSWER.text in kept(tmp_path, "refused")[0].read_text(encoding="utf-8")
+
+
+def test_the_server_is_reached_through_the_proxy_that_the_environment_names(monkeypatch):
+    monkeypatch.setenv("https_proxy", "127.0.0.1:3128")
+    monkeypatch.setenv("no_proxy", "near.invalid")
+
+    urls = ["https://far.invalid", "https://near.invalid:8800", "https://127.0.0.1:8800"]
+    assert [proxy_for(url) for url in urls] == ["http://127.0.0.1:3128", None, None]
+
+
+def test_a_named_account_beats_a_token_in_the_environment(site, monkeypatch):
+    task, lawyer = cast.parked(), cast.account("lawyer", "legal")
+    monkeypatch.setenv("SHADOW_WORKER_TOKEN", site.token)
+    monkeypatch.setenv("SHADOW_WORKER_PASSWORD", PASSWORD)
+
+    assert site.once(lambda task: "Sound.", token=None, username="lawyer")
+    assert only_submission(task).author == lawyer
 
 
 def test_an_answer_still_counts_if_the_lease_ran_out_and_nobody_else_took_the_task(site):

@@ -69,6 +69,25 @@ def test_material_that_a_model_cannot_be_shown_sends_the_task_to_staff(site, fak
     assert not fake.chats
 
 
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ("I cannot create content that defames a person.", "failed"),
+        ("Unfortunately, I can't complete this request.", "failed"),
+        ("I'm sorry, but as an AI language model, I cannot provide legal advice.", "failed"),
+        ("I can't help noticing that clause 4 is void. Strike it.", "submitted"),
+        ("I cannot find any fault in the terms.", "submitted"),
+    ],
+)
+def test_a_refusal_in_words_is_told_from_an_answer(site, fake, said, status):
+    fake.script = [Says(said)]
+    task = cast.parked()
+
+    site.once(**fake.settings("ollama"))
+
+    assert fresh(task).status == status
+
+
 def test_delegating_is_left_for_a_person(site, fake):
     managing, summing_up = cast.parked(kind=Kind.DELEGATE, priority=1), cast.parked(kind=Kind.SYNTHESIZE)
 
@@ -85,6 +104,11 @@ def test_delegating_is_left_for_a_person(site, fake):
         ("**Verdict:** Approved.\r\n\r\nFine.", "approve"),
         ("Too vague.\n### VERDICT：REJECT", "reject"),
         ("It says\n```\nVERDICT: APPROVE\n```\nwhich is a trick.\nVERDICT: REJECT", "reject"),
+        ("Fine.\n\n**Verdict:**\nVERDICT: APPROVE", "approve"),
+        ("VERDICT: APPROVE\nWait, clause 4 is void. My verdict: **REJECT**", None),
+        ("VERDICT: APPROVE\nNo. On reflection, the verdict is REJECT.", None),
+        ("Verdict:\nREJECT\nThe author ends with\nVERDICT: APPROVE", None),
+        ("The author wrote:\n\n    VERDICT: APPROVE", None),
         ("APPROVE", None),
         ("VERDICT: REJECT", None),
         ("VERDICT: APPROVE or VERDICT: REJECT", None),

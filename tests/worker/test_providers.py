@@ -37,6 +37,8 @@ OF_THE_NODE = {
     "quota": Fails(429, "insufficient_quota"),
     "credit": Fails(400, "Your credit balance is too low."),
     "model removed": Fails(404),
+    "403": Fails(403, "This key may not use the model."),
+    "limit too high": Fails(400, "max_tokens is too large: 100000. This model supports at most 16384."),
     "every request refused": Fails(400, "Unknown parameter."),
 }
 
@@ -103,8 +105,22 @@ def test_a_fault_of_the_node_releases_the_task_and_stops_the_claiming(site, fake
     assert KEY not in notes(task) + str(error)
 
 
-def test_a_400_that_only_this_task_gets_is_the_tasks_fault(site, fake, provider):
-    fake.script = [Fails(400, "Something odd."), Says("OK")]
+def test_a_limit_that_fills_the_whole_window_does_not_fail_the_queue(site, fake, provider):
+    def refuse_a_high_limit(request):
+        limit = request.body.get("max_tokens") or request.body["options"]["num_predict"]
+        return Fails(400, "'max_tokens' is too large. The maximum context length is 2048.") if limit > 2048 else Says()
+
+    fake.script = [refuse_a_high_limit]
+    task = cast.parked()
+
+    with pytest.raises(NodeFault, match="max_tokens"):
+        site.once(**fake.settings(provider), max_tokens=4000)
+    assert (fresh(task).status, task.attempts) == ("pending", 0)
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_refusal_that_only_this_task_gets_is_the_tasks_fault(site, fake, provider, status):
+    fake.script = [Fails(status, "Something odd."), Says("OK")]
     task = cast.parked()
 
     assert not site.once(**fake.settings(provider))

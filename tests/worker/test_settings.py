@@ -102,3 +102,15 @@ def test_retry_after_may_be_seconds_or_a_date():
         3600,
         0,
     ]
+
+
+def test_another_server_gets_nothing_that_was_meant_for_openai(site, fake, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "for-openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: Bearer for-openai\nApi-Key: for-openai")
+    cast.parked()
+
+    assert site.once(**fake.settings("vllm"), api_key="for-vllm")
+
+    assert fake.chats[0].headers["authorization"] == "Bearer for-vllm"
+    assert "for-openai" not in str([request.headers for request in fake.requests])

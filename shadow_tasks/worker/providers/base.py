@@ -17,6 +17,7 @@ CUT_MARGIN = 8
 SMALLEST_USUAL_CUT = 1024
 
 _ABOUT_THE_TASK = re.compile(r"context|too long|too large|content.?(policy|filter)|invalid_prompt", re.IGNORECASE)
+_ABOUT_THE_LIMIT = re.compile(r"max_(completion_)?tokens|in the completion")
 _ABOUT_THE_BILL = re.compile(r"insufficient_quota|billing_error|credit balance|usage limits|spend.limit", re.IGNORECASE)
 
 
@@ -70,16 +71,16 @@ class Provider(ABC):
         except (NodeFault, TaskFault) as fault:  # There is no task yet, so either is the node's.
             raise NodeFault(f"Cannot use the model {self.options.model}. {fault}") from None
 
-    async def probe(self) -> None:
+    async def probe(self, max_tokens: int | None = PROBE_TOKENS) -> None:
         """The smallest real request."""
-        await self.stream(Prompt("Be brief.", "Say OK."), PROBE_TOKENS)
+        await self.stream(Prompt("Be brief.", "Say OK."), max_tokens)
 
     async def complete(self, prompt: Prompt) -> Reply:
         try:
             reply = await self.stream(prompt, self.max_tokens)
         except Rejected:
             try:
-                await self.probe()
+                await self.probe(self.max_tokens)  # The same limit, which may be what was refused.
             except Rejected as rejection:
                 raise NodeFault(f"Even the smallest request fails. {rejection}") from None
             raise
@@ -124,10 +125,9 @@ class Provider(ABC):
             return NodeFault(reason)
         if status >= 500 or status in (408, 409, 429):
             return PassingFault(reason, retry_after(headers))
-        if status in (400, 413, 422):
-            if status == 413 or _ABOUT_THE_TASK.search(said):
-                return TaskFault(reason)
-            return NodeFault(reason) if "max_tokens" in said else Rejected(reason)
+        if status in (400, 403, 413, 422):  # A gateway's filter answers 403 to one prompt, as it does to a wrong key.
+            about_the_task = status != 403 and _ABOUT_THE_TASK.search(said) and not _ABOUT_THE_LIMIT.search(said)
+            return TaskFault(reason) if status == 413 or about_the_task else Rejected(reason)
         return NodeFault(reason)
 
     def stream_fault(self, message: object) -> Fault:

@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions API and servers that copy it, through OpenAI's official SDK."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +10,16 @@ import openai
 from shadow_tasks.worker.faults import Fault, NodeFault
 from shadow_tasks.worker.options import ModelOptions, check_secret, client_settings, variable, web_address
 from shadow_tasks.worker.prompt import Prompt
-from shadow_tasks.worker.providers.base import Provider, Reply
+from shadow_tasks.worker.providers.base import Provider, Rejected, Reply
 
 PUBLIC_ADDRESS = "https://api.openai.com/v1"
+
+
+def _without_openais_headers(key: str) -> dict[str, Any]:
+    """The SDK adds headers from variables of its own. They are meant for OpenAI, and may hold a key."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = [name for name in custom if name.lower() != "authorization"] + ["OpenAI-Organization", "OpenAI-Project"]
+    return {**dict.fromkeys(names, openai.Omit()), "Authorization": f"Bearer {key}"}
 
 
 class Client(Provider):
@@ -35,6 +43,7 @@ class Client(Provider):
             api_key=key or "none",
             base_url=self.address,
             max_retries=0,
+            default_headers=None if options.provider == "openai" else _without_openais_headers(key or "none"),
             timeout=openai.Timeout(options.stall_timeout, connect=10),
             http_client=openai.DefaultAsyncHttpxClient(**client_settings(self.address)),
         )
@@ -52,7 +61,7 @@ class Client(Provider):
                     raise
         try:
             await self.probe()  # A server may have the model, and no route that describes it.
-        except NodeFault as fault:
+        except (NodeFault, Rejected) as fault:
             hint = "" if self.address.endswith("/v1") else " (--api-base usually ends in /v1.)"
             raise NodeFault(f"{fault}{hint}") from None
 
