@@ -21,17 +21,18 @@ async def handler(task):
 
 
 async def main(url, *roles):
-    running, log = [], io.StringIO()
+    running, log, token = [], io.StringIO(), os.environ["SHADOW_WORKER_TOKEN"]
     logging.getLogger("shadow_tasks.worker").addHandler(logging.StreamHandler(log))
     logging.getLogger("shadow_tasks.worker").setLevel(logging.INFO)
     for role in roles:
-        worker = ShadowWorker(url, "node", os.environ["PASSWORD"], role, custom_handler=handler)
+        worker = ShadowWorker(url, role=role, custom_handler=handler)
+        if hasattr(worker, "login"):  # The reference takes no token, and 200 password hashes would take a minute.
+            worker.access_token, worker.login = token, lambda client: asyncio.sleep(0)
         running.append(asyncio.create_task(worker.run_forever()))
-        # One sign-in at a time: the reference's worker gives up if its own waits ten seconds behind the others.
-        while not getattr(worker, "access_token", None) and log.getvalue().count("Signed in") < len(running):
-            if running[-1].done():
-                await running[-1]
-            await asyncio.sleep(0.05)
+        await asyncio.sleep(0.02)
+    while not hasattr(worker, "login") and log.getvalue().count("Signed in") < len(running):
+        for ended in (await asyncio.wait(running, timeout=0.02))[0]:
+            await ended
     print("started", flush=True)
     await asyncio.gather(*running)
 

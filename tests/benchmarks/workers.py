@@ -9,24 +9,27 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
+from shadow_tasks.worker.node import POLL_SECONDS
 from tests.benchmarks import load
 from tests.benchmarks.content import DELIVERABLE
 from tests.benchmarks.reference import Reference, reference_python
-from tests.support.install import PASSWORD, Install, wait_for
+from tests.support.install import Install, wait_for
 
 FLEET = str(Path(__file__).with_name("worker_fleet.py"))
 ROLES = [f"role-{number}" for number in range(24)]
-# By then the reference's idle workers have backed off to their steady pace.
-SETTLE_SECONDS = 40
+# One whole poll of ours, and three of the reference's.
+IDLE_SECONDS = POLL_SECONDS
 
 
 class Ours(Install):
     python_program = sys.executable
+    settle_seconds = 2
     done = "SELECT SUM(tasks) FROM shadow_tasks_taskcount WHERE status = 'submitted'"
 
     def prepare(self):
@@ -34,6 +37,7 @@ class Ours(Install):
         self.env["SHADOW_WORKER_STATE_DIR"] = str(self.folder / "state")
         self.adduser("node", "--machine", *(f"--role={role}" for role in ROLES))
         self.serve()
+        self.env["SHADOW_WORKER_TOKEN"] = self.manage("token", "issue", "node").stdout.strip()
 
     def seed(self, count, roles):
         self.python(f"from tests.benchmarks.seeding import seed; seed({count}, {roles})")
@@ -52,12 +56,15 @@ class Ours(Install):
 
 
 class Theirs(Reference):
+    # By then its idle workers have backed off to their steady pace.
+    settle_seconds = 25
     done = "SELECT COUNT(*) FROM shadow_tasks WHERE status IN ('resumed', 'failed')"
 
     def prepare(self):
         self.python_program = reference_python()
         self.serve()
         self.adduser("node")
+        self.env["SHADOW_WORKER_TOKEN"] = self.client("node").headers["Authorization"].removeprefix("Bearer ")
 
     def park_one_each(self, roles):
         parked = {}
@@ -71,7 +78,7 @@ class Theirs(Reference):
 @contextmanager
 def prepared(kind):
     with tempfile.TemporaryDirectory() as folder, kind(folder) as site:
-        site.env |= {"PASSWORD": PASSWORD, "DELIVERABLE": DELIVERABLE, "NO_PROXY": "127.0.0.1"}
+        site.env |= {"DELIVERABLE": DELIVERABLE, "NO_PROXY": "127.0.0.1"}
         site.prepare()
         yield site
 
@@ -94,7 +101,7 @@ def cpu_seconds(*processes):
 def median_pickup_seconds(site):
     (site.folder / "go").touch()
     fleet = start_fleet(site, ROLES)
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(site.settle_seconds)
     # Shuffled, because workers that start in order also poll in order.
     parked = site.park_one_each(random.sample(ROLES, len(ROLES)))
     with suppress(AssertionError):
@@ -123,26 +130,30 @@ def drained_per_second(site, count=2000):
     return count / seconds
 
 
-def idle_share_of_a_core(site, seconds=90):
+def idle_share_of_a_core(site, seconds=IDLE_SECONDS):
     fleet = start_fleet(site, ROLES[:1] * 200)
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(site.settle_seconds)
     before = cpu_seconds(site.server)
     time.sleep(seconds)
     assert fleet.poll() is None, fleet.output()
     return (cpu_seconds(site.server) - before) / seconds
 
 
-def both(measure):
-    figures = []
-    for kind in (Ours, Theirs):
+def both(measure, at_once=False):
+    """`at_once` is for a measure that mostly waits."""
+
+    def figure(kind):
         with prepared(kind) as site:
-            figures.append(measure(site))
-            print(f"  {kind.__name__}: {measure.__name__} = {figures[-1]:.4g}", flush=True)
-    return figures
+            measured = measure(site)
+        print(f"  {kind.__name__}: {measure.__name__} = {measured:.4g}", flush=True)
+        return measured
+
+    with ThreadPoolExecutor(2 if at_once else 1) as threads:
+        return list(threads.map(figure, (Ours, Theirs)))
 
 
 def pickup():
-    us, them = both(median_pickup_seconds)
+    us, them = both(median_pickup_seconds, at_once=True)
     print(f"Park to an idle worker, median: {us * 1000:.0f} ms against {them:.1f} s = {them / us:.0f}x sooner")
     print("  (target: under 50 ms, and over 100x)")
 
@@ -153,7 +164,7 @@ def drain():
 
 
 def idle():
-    us, them = both(idle_share_of_a_core)
+    us, them = both(idle_share_of_a_core, at_once=True)
     print(f"200 idle workers cost the server {us:.1%} of a core, against {them:.1%} (target under 5%)")
 
 
