@@ -1,6 +1,7 @@
 """The console scripts."""
 
 import argparse
+import gc
 import io
 import logging
 import signal
@@ -83,6 +84,9 @@ def serve() -> None:
             from shadowproject.server import start_server_in_thread
 
             cleanup.enter_context(start_server_in_thread())
+        # This process is ours alone. Requests make few cycles, so frequent collections only cost time.
+        gc.freeze()
+        gc.set_threshold(20_000)
         # A timed wait, because on Windows an untimed one does not see Ctrl-C.
         while not stopping.wait(0.5):
             pass
