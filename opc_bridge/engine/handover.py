@@ -47,7 +47,6 @@ async def hand_over(engine: Any, task: Any, question: Question, reply: Reply) ->
         live_runs[ref.run_id].handovers[ref.item_id] = handover
     else:
         task.metadata[TAKEN_KEY] = ref.key
-    task.context_snapshot.pop("ceo_rework_feedback", None)
 
     if reply.outcome in ("decline", "cancelled"):
         return await _fail(engine.store, task, question, reply.text)

@@ -28,7 +28,7 @@ def install() -> None:
 @startup.wrap("opc.engine:OPCEngine.initialize", "Refuses shadow roles on an engine that lacks a seam.")
 async def check_org(original: Any, engine: Any) -> None:
     await original(engine)
-    if engine.org_engine is not None and shadow_roles(engine.org_engine).ids:
+    if shadow_roles(engine.org_engine).ids:
         await _prepare()
 
 

@@ -39,7 +39,7 @@ async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_
         kind,
         description=subject.assignment,
         brief=TaskBriefBuilder.markdown(kind=kind, goal=task.metadata.get("original_message") or "", item=subject),
-        feedback=await _feedback(engine.store, task, item, owner_message),
+        feedback=await _feedback(engine.store, item, owner_message),
         ancestors=await TaskBriefBuilder(partial(_find_ancestor, engine.store)).ancestors(work),
         dependants=_dependants(engine, ref, subject),
         reports=reports,
@@ -80,7 +80,7 @@ def _dependants(engine: Any, ref: EngineRef, work: WorkItem) -> list[dict[str, s
     ]
 
 
-async def _feedback(store: Any, task: Any, item: Any, owner_message: str) -> str:
+async def _feedback(store: Any, item: Any, owner_message: str) -> str:
     """Why the role is being asked again."""
     parts = []
     if items.changed_since_answer(item, items.REJECTIONS):
@@ -88,8 +88,6 @@ async def _feedback(store: Any, task: Any, item: Any, owner_message: str) -> str
         parts.append(reasons_for_rejection(item.metadata.get("rework_feedback") or "", review.output if review else ""))
     if items.changed_since_answer(item, items.REVISION):
         parts.append(f"The manager changed this assignment: {item.metadata.get('manager_mutation_reason')}")
-    if before_delivery := task.context_snapshot.get("ceo_rework_feedback"):
-        parts.append(f"From the check before delivery: {before_delivery}")
     if owner_message:
         parts.append(f"The owner wrote: {owner_message}")
     return "\n\n".join(filter(None, parts))

@@ -35,5 +35,7 @@ parks_to_repeat: dict[str, Waiting] = {}  # Parked in the engine with no task to
 
 def shadow_roles(org: Any) -> ShadowRoles:
     """Goes by the configuration. The engine's choice of agent is no guide: staffing turns `shadow` into `native`."""
+    if not hasattr(org, "list_agents"):  # Parts of the engine can be built without an organisation.
+        return ShadowRoles(frozenset())
     agents = {role.role_id: role.preferred_external_agent for role in org.list_agents()}
     return find_shadow_roles(agents, org.opc_home)

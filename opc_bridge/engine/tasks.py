@@ -42,7 +42,7 @@ def belongs_to_shadow_role(engine: Any, task: Any) -> bool:
         return True
     if task.linked_work_item_id and is_parked(task):  # Work that a person was given stays theirs if the org changes.
         return True
-    return engine.org_engine is not None and task.assigned_to in shadow_roles(engine.org_engine).ids
+    return task.assigned_to in shadow_roles(engine.org_engine).ids
 
 
 def request_key(database: str, task_id: str, request_id: str) -> str:

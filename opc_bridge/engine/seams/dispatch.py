@@ -21,7 +21,7 @@ group = SeamGroup(
 @group.wrap(f"{EXECUTOR}._execute_multi_team_org_scoped", "Allows a run one dispatcher at a time, and finds it.")
 async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[Any]) -> Any:
     run_id = next(filter(None, map(run_id_of, tasks)), "")
-    if not run_id or not hasattr(executor.org_engine, "list_agents"):
+    if not run_id:
         return await original(executor, plan, tasks)
     roles = shadow_roles(executor.org_engine)
     for problem in roles.problems:
@@ -116,7 +116,7 @@ async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any
     "Keeps an AI from waiting for a shadow role's reply to mail, which would never come.",
 )
 async def refuse_to_wait_for_mail(original: Any, post: Any, task: Any, to_agents: list[str]) -> Any:
-    if post.org_engine is not None and (held := shadow_roles(post.org_engine).ids.intersection(to_agents)):
+    if held := shadow_roles(post.org_engine).ids.intersection(to_agents):
         raise ValueError(
             f"Role {min(held)} is held by a person or a remote worker, who sees mail but cannot reply to it. "
             "Send the message without waiting, or ask your manager to give that role a work item."
