@@ -1,4 +1,4 @@
-"""The application that the server runs. What waits stays on the event loop; the rest goes to Django on a thread pool."""
+"""The application that the server runs. What waits stays on the event loop; the rest goes to Django's threads."""
 
 from shadow_tasks.realtime import sockets
 from shadowproject import long_poll

@@ -41,7 +41,7 @@ def _dotenv() -> dict[str, str]:
             raise SetupError(f"{path} is not UTF-8 text. Save it with the UTF-8 encoding.")
         if "\\" in written and re.search(r"=\s*[\"']", written):
             raise SetupError(f"{path}: inside quotes a backslash is an escape. Remove the quotes from {line.key}.")
-        values[line.key] = line.value
+        values[ours[1]] = line.value
     return values
 
 
