@@ -1,6 +1,7 @@
 """Org, company and task modes, and several projects."""
 
 from tests.engine.harness import org
+from tests.engine.harness.llm import ToolCall
 
 
 def test_company_mode(company):
@@ -65,10 +66,16 @@ def test_runs_in_two_projects_resume_after_a_restart(company):
 def test_an_org_without_shadow_roles_runs_as_before(company):
     company.write_org(org.standard_roles(legal_agent=None))
     company.llm.plans["boss"] = org.short_plan()
+    company.llm.tools["legal", "B"] = [ToolCall("file_read", {"path": "notes.txt"})]
+    workspace = company.folder.with_name("app_workplace") / "demo"
+    workspace.mkdir(parents=True)
+    (workspace / "notes.txt").write_text("FILE-CONTENT")
+    company.env["SHADOW_MAX_FILE_SIZE_MB"] = "lots"  # A bad setting is no concern of this org's.
     company.start_engine()
     company.launch()()
 
     company.wait_for_delivery()
+    assert "FILE-CONTENT" in company.llm.prompts_of("legal")
     assert "AI-OUTPUT-B" in company.llm.prompts_of("writer")
     assert not any("shadow" in item["metadata"] for item in company.items())
     assert not company.data.exists()

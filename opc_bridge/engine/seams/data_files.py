@@ -13,9 +13,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from opc_bridge import desk
 from opc_bridge.engine.database import databases_in
 from opc_bridge.engine.registry import SeamGroup
+from opc_bridge.hosting import shadow_in_use
 from shadowproject.config import opc_home
 
 WORKTREE = "opc.layer3_agent.runtime_v2.worktree"
@@ -28,14 +28,14 @@ group = SeamGroup("Protect the data", uses=(f"{WORKTREE}:shutil",))
     "Leaves the databases, the signing secret and the uploads out of the folder that is copied for a sub-agent.",
 )
 async def copy_without_data(original: Any, *args: Any, **kwargs: Any) -> Any:
-    if desk.ledger_exists():
+    if shadow_in_use():
         vars(import_module(WORKTREE))["shutil"] = _ShutilWithoutData()
     return await original(*args, **kwargs)
 
 
 @group.wrap("opc.layer4_tools.file_ops:_safe_read_text", "Keeps the file tools from opening the same files.")
 def read_unless_data(original: Any, path: Path) -> Any:
-    if desk.ledger_exists() and os.path.realpath(path).startswith(_shadow_data()):
+    if shadow_in_use() and os.path.realpath(path).startswith(_shadow_data()):
         raise PermissionError(f"{path} belongs to OpenOPC Shadow.")
     return original(path)
 
