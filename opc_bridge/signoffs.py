@@ -44,6 +44,16 @@ def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
                 raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
 
 
+def lacks_sign_off(items: Mapping[str, WorkItem], item_id: str) -> bool:
+    """Whether a manager made this item wait for a sign-off that has not been given.
+
+    Work that an item has delegated does not count, since its manager must run to hear of a refusal. Nor does the work
+    that the engine's own delivery item sums up: that item has no inputs.
+    """
+    awaited = {sign_off.id for sign_off in _awaited_by(items, item_id)}
+    return bool(items[item_id].inputs and awaited - _with_descendants(items, item_id))
+
+
 def _awaited_by(items: Mapping[str, WorkItem], item_id: str) -> list[WorkItem]:
     """The unapproved shadow items that hold this one back, directly or through others."""
     found: dict[str, WorkItem] = {}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opc_bridge.engine.items import ATTEMPT, MARK, REVISION, mark_of, turn_of
+from opc_bridge.engine.items import ATTEMPT, EVOLUTION, MARK, REVISION, mark_of, turn_of
 from opc_bridge.engine.tasks import PARKED_TURN, REF, TAKEN_KEY, TASK_MODE_TURN, request_key
 from opc_bridge.work_items import EngineRef
 
@@ -77,9 +77,11 @@ def bypassed_items(database: str | Path) -> list[BypassedItem]:
     query = f"""
         SELECT work_item_id, title, role_id, project_id, json_extract(item.metadata, '$.{ATTEMPT}') AS attempt
         FROM delegation_work_items AS item JOIN delegation_runs USING (run_id)
-        WHERE phase IN ('approved', 'awaiting_manager_review') AND kind NOT IN ('report', 'self_evolution')
+        WHERE phase IN ('approved', 'awaiting_manager_review')
         AND instr(item.metadata, '"{MARK}": {{') AND json_extract(item.metadata, '$.{MARK}.item') = work_item_id
         AND json_extract(item.metadata, '$.attention_work_item') IS NOT 1
+        AND json_extract(item.metadata, '$.report_execution_work_item') IS NOT 1
+        AND json_extract(item.metadata, '$.{EVOLUTION}') IS NULL
         AND attempt > coalesce(json_extract(item.metadata, '$.{MARK}.{ATTEMPT}'), 0)
     """
     with closing(_connect(database)) as db:

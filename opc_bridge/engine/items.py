@@ -16,6 +16,8 @@ MARK = "shadow"
 ATTEMPT = "attempt_seq"
 REJECTIONS = "review_feedback_version"
 REVISION = "manager_mutation_revision"
+EVOLUTION = "self_evolution_checkpoint_id"  # Unlike an item's kind, not something that a manager can set.
+SETTLEMENT = "dependency_settlement"
 NO_REWORK_CAP = {"max_review_reworks": 1_000_000}  # At its cap, the engine approves work that was just rejected.
 
 # Tells an AI where to write on the engine's machine, which is nobody else's business.
@@ -71,7 +73,7 @@ def view(item: Any) -> WorkItem:
         review_of=metadata.get("review_target_work_item_id", "") if metadata.get("review_execution_work_item") else "",
         deleted=bool(metadata.get("deleted_by_manager_tool")),
         replaced_by=tuple(metadata.get("replacement_dependency_work_item_ids") or ()),
-        handles_failures=bool(metadata.get("dependency_settlement")),
+        handles_failures=bool(metadata.get(SETTLEMENT)),
     )
 
 

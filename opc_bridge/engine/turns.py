@@ -55,7 +55,7 @@ async def _answer_housekeeping(engine: Any, ref: EngineRef, item: Any) -> TaskRe
     if item.metadata.get("attention_work_item"):
         notice = f"{BRIDGE_VOICE} Mail for role {ref.role} is shown to whoever holds it. This is not a reply."
         return as_text(notice, no_delegation_reason="This turn only passes on mail.")
-    if item.metadata.get("self_evolution_work_item"):
+    if item.metadata.get(items.EVOLUTION):
         return as_text('{"patches": []}', no_delegation_reason="A shadow role has no prompt to improve.")
     return None
 

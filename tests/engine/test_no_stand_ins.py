@@ -2,8 +2,10 @@
 
 import pytest
 
+from opc_bridge.engine.database import bypassed_items
 from tests.engine.harness import org
 from tests.engine.harness.company import GOAL, EngineError
+from tests.engine.harness.llm import ToolCall
 
 LOSE_A_SEAM = """
 from opc.layer2_organization.company_mode import CompanyWorkItemExecutor
@@ -53,6 +55,57 @@ def test_an_ai_manager_cannot_get_round_a_sign_off(company):
     company.submit(company.open_task("B"), "OPINION")
     company.open_task("F")
     assert "OPINION" in company.llm.prompts_of("writer")
+
+
+def test_no_kind_of_work_answers_for_the_role_or_runs_past_a_decline(company):
+    """Left alone, the engine starts summaries and deliveries over failed inputs, and self-evolution needs nobody."""
+    company.llm.plans["boss"] = [
+        org.item("B", "legal") | {"work_kind": "review"},
+        org.item("C", "writer", after="B") | {"work_kind": "synthesize"},
+        org.item("G", "writer", after="C") | {"work_kind": "deliver"},
+        org.item("E", "legal") | {"work_kind": "self_evolution"},
+        org.item("F", "ops", after="E") | {"work_kind": "synthesize"},
+    ]
+    company.start_engine()
+    company.launch()()
+    assert [company.phase(key) for key in "EF"] == ["awaiting_human", "waiting_dependencies"]
+
+    company.submit(company.open_task("B"), "NO-WAY", outcome="decline")
+    company.submit(company.open_task("E"), "OPINION")
+
+    company.wait_for_delivery()
+    assert not company.llm.calls_as("writer")
+    assert "NO-WAY" in company.llm.prompts_of("boss")
+    assert "OPINION" in company.llm.prompts_of("ops")
+
+    [card] = company.engine_sql("SELECT * FROM execution_checkpoints WHERE checkpoint_type LIKE '%delivery_feedback'")
+    evolve = ToolCall("delegate_work", {"items": [org.item("Z", "legal")], "planning_context": "Reflect."})
+    company.llm.tools["boss", "*"] = [evolve]
+    answer = {"response_to_checkpoint_id": card["checkpoint_id"], "checkpoint_reply_kind": "approve"}
+    company.say("approve", message_metadata=answer)()
+    assert company.phase("Z") == "approved"
+    assert len(company.tasks()) == 2, "real self-evolution reached a person"
+    assert bypassed_items(company.home / "projects/demo/tasks.db") == [], "a false alarm"
+
+
+def test_an_answer_under_review_does_not_sign_off_an_edited_assignment(company):
+    company.llm.plans["boss"] = org.short_plan()
+    review_may_end = company.llm.hold("B", "review")
+    company.start_engine()
+    company.launch()()
+    company.submit(company.open_task("B"), "FINE-FOR-FRANCE")
+    company.wait(lambda: company.llm.calls_as("boss", "review"))
+
+    edit = {"work_item_id": company.item("B")["work_item_id"], "task_brief": "Write ITEM<B> for Spain."}
+    assert company.as_top_manager("modify_work_item", **edit, reset_to_ready=False)["success"]
+    review_may_end.set()
+
+    edited = company.open_task("B", round=2)
+    assert "for Spain" in edited["brief_md"]
+    assert not company.llm.calls_as("writer")
+    company.submit(edited, "FINE-FOR-SPAIN")
+    company.wait_for_delivery()
+    assert "FINE-FOR-SPAIN" in company.llm.prompts_of("writer")
 
 
 def test_staff_cancel_fails_the_item_and_a_waiver_frees_its_dependants(company):
@@ -109,7 +162,7 @@ def test_no_llm_speaks_for_the_role_in_a_meeting(company):
 
 
 def test_work_done_by_an_engine_without_the_bridge_raises_an_alarm(company):
-    company.llm.plans["boss"] = [org.item("B", "legal"), org.item("E", "legal", after="B")]
+    company.llm.plans["boss"] = [org.item("B", "legal"), org.item("E", "legal", after="B") | {"work_kind": "report"}]
     company.start_engine()
     company.launch()()
     task = company.open_task("B")

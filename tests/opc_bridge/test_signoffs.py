@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from opc_bridge.signoffs import SignOffRefusal, check_edit
+from opc_bridge.signoffs import SignOffRefusal, check_edit, lacks_sign_off
 from opc_bridge.work_items import WorkItem
 
 
@@ -69,3 +69,12 @@ def test_another_item_for_the_role_does_not_replace_a_sign_off_that_is_unanswere
 def test_edits_that_keep_the_sign_off_or_come_after_it_are_allowed(phase, name, changes):
     items = graph(phase, again={"role": "legal", "is_shadow": True})
     assert check_edit(items, replace(items[name], **changes)) is None
+
+
+@pytest.mark.parametrize("phase, held", [("failed", ["publish", "announce"]), ("approved", [])])
+def test_a_decline_holds_back_its_dependants_but_not_those_who_must_hear_of_it(phase, held):
+    items = graph(phase, research={"phase": "approved"})
+    for name in ("publish", "announce"):
+        items[name] = replace(items[name], inputs=items[name].depends_on)
+    items["manager"] = replace(items["manager"], inputs=("research",), depends_on=("research", "sign-off"))
+    assert [name for name in items if lacks_sign_off(items, name)] == held

@@ -9,8 +9,8 @@ from opc_bridge.engine import items
 from opc_bridge.engine.registry import SeamGroup
 from opc_bridge.engine.runs import live_runs
 from opc_bridge.engine.tasks import real_path
-from opc_bridge.signoffs import SignOffRefusal, check_edit
-from opc_bridge.work_items import ENDED_PHASES, item_key
+from opc_bridge.signoffs import SignOffRefusal, check_edit, lacks_sign_off
+from opc_bridge.work_items import ENDED_PHASES, WorkItem, item_key
 
 REORGS = "opc.layer2_organization.reorg_manager:ReorgManager"
 
@@ -25,8 +25,11 @@ async def check_write(original: Any, store: Any, item: Any, **options: Any) -> A
     item_id, run = item.work_item_id, live_runs.get(item.run_id)
     if run and item.role_id in run.shadow_roles and not items.mark_of(item_id, item.metadata):
         item.metadata = {**item.metadata, **items.new_mark(item_id)}
+        _make_false_housekeeping_work(item)
     if (item.metadata or {}).get(items.REVISION):
         await _check_manager_edit(store, item)
+    if (item.metadata or {}).get(items.SETTLEMENT) and item.phase.value in ("ready", "ready_for_rework"):
+        await _keep_waiting_for_sign_off(store, item)
 
     handover = run.handovers.get(item_id) if run else None
     taken = handover is not None and item.phase.value in handover.taken_in
@@ -42,16 +45,33 @@ async def check_write(original: Any, store: Any, item: Any, **options: Any) -> A
     return written
 
 
+def _make_false_housekeeping_work(item: Any) -> None:
+    """A manager can call any work self-evolution. The engine would then take nothing but a list of patches for it."""
+    if not item.metadata.get(items.EVOLUTION) and item.metadata.pop("self_evolution_work_item", False):
+        item.kind = item.metadata["work_kind"] = item.metadata["work_item_turn_type"] = "execute"
+
+
+async def _keep_waiting_for_sign_off(store: Any, item: Any) -> None:
+    """The engine starts a summary or a delivery even if its inputs failed, and a manager can call any work one."""
+    stored = await store.get_delegation_work_item(item.work_item_id)
+    waiting = stored and stored.phase.value == "waiting_dependencies"
+    if waiting and lacks_sign_off(await _items_of(store, item.run_id), item.work_item_id):
+        vars(item).update(vars(stored), metadata={**stored.metadata, "work_kind": "execute"})
+
+
+async def _items_of(store: Any, run_id: str) -> dict[str, WorkItem]:
+    return {found.work_item_id: items.view(found) for found in await store.list_delegation_work_items(run_id)}
+
+
 async def _check_manager_edit(store: Any, item: Any) -> None:
     stored = await store.get_delegation_work_item(item.work_item_id)
     if stored is None or stored.metadata.get(items.REVISION) == item.metadata[items.REVISION]:
         return
-    before = {found.work_item_id: items.view(found) for found in await store.list_delegation_work_items(item.run_id)}
     edited = items.view(item)
-    check_edit(before, edited)
+    check_edit(await _items_of(store, item.run_id), edited)
     if edited.is_shadow and (item.role_id, item.kind) != (stored.role_id, stored.kind):
         raise SignOffRefusal("changing its role or its kind of work", stored.title, stored.role_id)
-    if edited.is_shadow and edited.phase == "awaiting_human" and not edited.deleted:
+    if edited.is_shadow and edited.phase in ("awaiting_human", "awaiting_manager_review") and not edited.deleted:
         item.phase = type(item.phase).READY_FOR_REWORK  # So that it parks again, and its holder sees the new brief.
 
 

@@ -43,9 +43,9 @@ class ScriptedLLM:
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
-    def hold(self, item):
-        """Keep the worker on this item busy until the returned event is set."""
-        return self._gates.setdefault(item, threading.Event())
+    def hold(self, item, action="execute"):
+        """Keep this turn on the item busy until the returned event is set."""
+        return self._gates.setdefault((item, action), threading.Event())
 
     def calls_as(self, role, action=None):
         return [call for call in self.calls if call.role == role and action in (None, call.action)]
@@ -80,8 +80,8 @@ class ScriptedLLM:
     def _play(self, call):
         if call.action == "delegate" and call.role in self.plans:
             return ToolCall("delegate_work", {"items": self.plans.pop(call.role), "planning_context": "Scripted."})
-        if call.action == "execute" and call.item in self._gates:
-            self._gates[call.item].wait()
+        if gate := self._gates.get((call.item, call.action)):
+            gate.wait()
         if tools := self.tools[call.role, call.item] or self.tools[call.role, "*"]:
             return tools.pop(0)
         if call.action == "review":
