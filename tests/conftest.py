@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -5,6 +7,9 @@ from hypothesis import settings as hypothesis_settings
 from shadow_tasks.db import triggers
 from tests.support import cast, services
 from tests.support.install import Install
+
+# A shell starts a background job with Ctrl-C ignored, and the programs that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
