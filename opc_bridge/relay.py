@@ -17,7 +17,7 @@ from opc_bridge.engine.runs import live_runs, parks_to_repeat
 from opc_bridge.watcher import Watcher
 from opc_bridge.work_items import EngineRef, Waiting
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.15
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_RETRY_SECONDS = 300
 LOOK_AGAIN_SECONDS = 1.0

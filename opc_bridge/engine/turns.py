@@ -32,7 +32,10 @@ async def take_turn(engine: Any, task: Any) -> TaskResult:
     if item:
         task.metadata[AWAITED_TASK] = item.metadata.get("review_target_worker_task_id", "")
     try:
-        return await _park_or_hand_over(engine, task, ref, item)
+        owner_message = _take_owner_message(task)
+        question = await question_for(engine, task, ref, item, owner_message)
+        del item  # Its metadata is large, and a burst of parks that each held it would set off the garbage collector.
+        return await _park_or_hand_over(engine, task, question, owner_message)
     except Exception as error:
         logger.exception("OpenOPC Shadow could not take the turn %r", task.title)
         parks_to_repeat[ref.key] = Waiting(ref, turn)
@@ -60,10 +63,8 @@ async def _answer_housekeeping(engine: Any, ref: EngineRef, item: Any) -> TaskRe
     return None
 
 
-async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any) -> TaskResult:
-    owner_message = _take_owner_message(task)
-    question = await question_for(engine, task, ref, item, owner_message)
-    parked = await desk.park(question)
+async def _park_or_hand_over(engine: Any, task: Any, question: Question, owner_message: str) -> TaskResult:
+    ref, parked = question.ref, await desk.park(question)
     parks_to_repeat.pop(ref.key, None)
     task.metadata[URL] = parked.url
     if owner_message:
@@ -77,7 +78,7 @@ async def _park_or_hand_over(engine: Any, task: Any, ref: EngineRef, item: Any) 
             ledger.copy_upstream_files(question.engine_home, parked.task_id)
         mailbox_of(ref).forward(ledger, [parked.task_id])
 
-    if item:
+    if ref.item_id:
         desk.call_later(complete_brief)
     passed_on = " Your message was passed on." if owner_message else ""
     return waiting_result(ref, f'"{question.item.title}" waits for role {ref.role}: {parked.url}{passed_on}')

@@ -100,7 +100,8 @@ def _role(name: str) -> Role:
 
 def _new_task(request: WorkRequest, role: Role, batch: _Batch) -> Task:
     now = timezone.now()
-    task = Task(
+    task = rows.new(
+        Task,
         key=request.key,
         role_id=role.name,
         project=request.project,
@@ -138,7 +139,8 @@ def _engine_fields(request: WorkRequest) -> dict[str, Any]:
 
 
 def _round(task: Task, number: int, request: WorkRequest) -> Round:
-    return Round(
+    return rows.new(
+        Round,
         task_id=task.id,
         number=number,
         upstream_round=number,
@@ -154,7 +156,8 @@ def _round(task: Task, number: int, request: WorkRequest) -> Round:
 
 def _upstream(task: Task, number: int, request: WorkRequest) -> list[Upstream]:
     return [
-        Upstream(
+        rows.new(
+            Upstream,
             task_id=task.id,
             round=number,
             position=position,

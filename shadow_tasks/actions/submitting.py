@@ -66,7 +66,8 @@ def _unsaved_submission(
     text_sha256, outcome, delegations = sha256(answer.text), str(answer.outcome), list(answer.delegations)
     files = [(artifact.original_filename, artifact.sha256_hash) for artifact in artifacts]
     by_machine = actor.is_machine or token or answer.provenance
-    return Submission(
+    return rows.new(
+        Submission,
         task_id=task_id,
         author_id=actor.id,
         author_kind=(AccountKind.MACHINE if by_machine else AccountKind.PERSON).value,

@@ -64,7 +64,7 @@ def record_all(changes: Iterable[Change]) -> list[AuditEntry]:
             if change.note:
                 details["note_sha256"] = sha256(change.note)
                 notes.append(Note(entry_id=number, task_id=task.id, text=change.note))
-        columns: Any = (
+        columns = (
             number,
             now,
             str(change.action),
@@ -73,7 +73,7 @@ def record_all(changes: Iterable[Change]) -> list[AuditEntry]:
             orjson.dumps(details, option=orjson.OPT_SORT_KEYS | orjson.OPT_UTC_Z).decode(),
         )
         previous = link_hash(previous, columns)
-        entries.append(AuditEntry(*columns, previous))
+        entries.append(rows.new(AuditEntry, **dict(zip(HASHED_COLUMNS, columns, strict=True)), hash=previous))
     rows.insert(*entries)
     rows.insert(*notes)
     transaction.on_commit(appended.set)

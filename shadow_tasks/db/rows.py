@@ -66,12 +66,37 @@ def fetch(model: type[M], rest: str, params: Sequence[Any] = ()) -> list[M]:
         for name, convert, column in converters:
             if values[name] is not None:
                 values[name] = convert(values[name], column, connection)
-        state = values["_state"] = ModelState()
-        state.adding, state.db = False, DEFAULT_DB_ALIAS
-        instance = model.__new__(model)
-        instance.__dict__ = values
-        found.append(instance)
+        found.append(_mark_stored(_instance(model, values)))
     return found
+
+
+def _instance(model: type[M], values: dict[str, Any]) -> M:
+    instance = model.__new__(model)
+    values["_state"] = ModelState()
+    instance.__dict__ = values
+    return instance
+
+
+def _mark_stored(instance: M) -> M:
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return instance
+
+
+@cache
+def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    fields = _fields(model).items()
+    fixed = {
+        name: field.get_default() for name, field in fields if not callable(field.default) or not field.has_default()
+    }
+    return fixed, {name: field.default for name, field in fields if name not in fixed}
+
+
+def new(model: type[M], **values: Any) -> M:
+    """Like `model(**values)`. Name a foreign key as `task_id`."""
+    if unknown := values.keys() - _fields(model).keys():
+        raise TypeError(f"{model.__name__} has no column {unknown}")
+    fixed, computed = _defaults(model)
+    return _instance(model, fixed | {name: make() for name, make in computed.items() if name not in values} | values)
 
 
 @cache
@@ -136,7 +161,7 @@ def insert(*instances: models.Model) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(statement, records)
     for instance in instances:
-        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+        _mark_stored(instance)
 
 
 def update(instance: models.Model, **changes: Any) -> None:
