@@ -232,4 +232,4 @@ def test_with_nothing_configured_nothing_is_written(task, lawyer):
         for chore, _ in housekeeping.chores():
             if chore.__module__ in (deriving.__name__, sending.__name__, due_times.__name__):
                 chore()
-    assert {query["sql"].split()[0] for query in queries} == {"SELECT"}
+    assert {query["sql"].split()[0] for query in queries} - {"DECLARE"} == {"SELECT"}  # A PostgreSQL read.

@@ -23,7 +23,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         home, engine = opc_home(), check_engine(options["python"])
-        has_database = connection.vendor != "sqlite" or settings.SHADOW_DB_PATH.exists()  # Connecting would make one.
+        has_database = _has_database()
         absent = [note(f"{databases.describe_database()} does not exist yet. The first park or server makes it.")]
         sections: dict[str, list[Iterable[Finding]]] = {
             "Engine": [engine.findings],
@@ -43,6 +43,15 @@ class Command(BaseCommand):
         if problems:
             raise CommandError(f"Problems found: {problems}.")
         self.stdout.write("No problems found.")
+
+
+def _has_database() -> bool:
+    if connection.vendor == "sqlite":
+        return settings.SHADOW_DB_PATH.exists()  # Connecting would make one.
+    try:
+        return bool(connection.introspection.table_names())
+    except DatabaseError:
+        return True  # The checks then report why it cannot be read.
 
 
 def _guarded(check: Iterable[Finding]) -> Iterator[Finding]:
