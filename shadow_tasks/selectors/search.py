@@ -54,7 +54,12 @@ def _glob(word: str) -> str:
 
 def _few_candidates(words: list[str]) -> str | None:
     """A JSON array of the rows that hold every piece of the words, or None if there are many."""
-    pieces = {word[start : start + 3].replace('"', '""') for word in words for start in range(len(word) - 2)}
+    pieces = {
+        word[start : start + 3].replace('"', '""')
+        for word in words
+        if len(word) >= 3
+        for start in (*range(0, len(word) - 3, 3), len(word) - 3)  # Overlapping pieces would add cost, and little else.
+    }
     probes = [
         (f"SELECT doc FROM {PIECES} WHERE term >= %s AND term <= %s", [word.lower(), word.lower() + "\U0010ffff"])
         for word in words

@@ -68,7 +68,8 @@ class Overview:
 
 def overview(account: Account, *, role: str = "", project: str = "") -> Overview:
     queues = _groups(f"SELECT role, project, status, tasks FROM {TaskCount._meta.db_table} WHERE tasks > 0")
-    grouped = f"SELECT role_id, project, status, COUNT(*) FROM {Task._meta.db_table} WHERE {{}} GROUP BY 3, 1, 2"
+    # Given the bare column, SQLite would walk the whole status index to save itself a sort.
+    grouped = f"SELECT role_id, project, status || '', COUNT(*) FROM {Task._meta.db_table} WHERE {{}} GROUP BY 3, 1, 2"
     own = _groups(grouped.format("holder_id = %s"), account.id)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     reserved = _groups(grouped.format("reserved_until > %s AND holder_id != %s"), now, account.id)
