@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "ShadowModeAdapter": "opc_bridge.adapter",
+    "ShadowModeAdapter": "opc_bridge.openopc.adapter",
     "ShadowWorker": "shadow_tasks.worker",
     **dict.fromkeys(("Deliverable", "NodeFault", "PassingFault", "TaskFault"), "shadow_tasks.worker"),
     "start_server_in_thread": "shadowproject.server",

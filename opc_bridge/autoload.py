@@ -6,8 +6,8 @@ from opc_bridge.import_hook import watch_package, when_imported
 
 
 def _guard_store() -> None:
-    from opc_bridge.engine.hosts.recovery import store_group
-    from opc_bridge.engine.registry import registry
+    from opc_bridge.openopc.hosts.recovery import store_group
+    from opc_bridge.openopc.patching import registry
 
     registry.add(store_group)
 
@@ -15,14 +15,14 @@ def _guard_store() -> None:
 def _guard_tools() -> None:
     """`opc-collab` can run a manager's tools in its own process, with no engine."""
     if "opc.engine" not in sys.modules:
-        from opc_bridge.engine.registry import registry
-        from opc_bridge.engine.seams import records
+        from opc_bridge.openopc.patches import records
+        from opc_bridge.openopc.patching import registry
 
         registry.add(records.group)
 
 
 def _install() -> None:
-    from opc_bridge.engine.hosts.install import install_everything
+    from opc_bridge.openopc.hosts.install import install_everything
 
     install_everything()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from opc_bridge.work_items import ENDED_PHASES, WorkItem
+from opc_bridge.contract import ENDED_PHASES, WorkItem
 
 WHAT_TO_DO = "Wait for the answer, or ask the owner to have staff waive or cancel it in OpenOPC Shadow."
 _NOT_STARTED = frozenset({"queued", "waiting_dependencies"})

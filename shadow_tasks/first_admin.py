@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from shadow_tasks.actions import account_links
+from shadow_tasks.accounts import account_links
 from shadow_tasks.errors import Refused
 from shadow_tasks.models import AccountLink
 

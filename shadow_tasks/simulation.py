@@ -14,11 +14,11 @@ from django.utils import timezone
 
 from artifacts.uploads import Upload
 from shadow_tasks import links
-from shadow_tasks.actions import engine
-from shadow_tasks.actions.parking import Ancestor, WorkRequest, park
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Ending, EngineHost, Outcome, Submission, Task
-from shadow_tasks.selectors.ancestors import unanswered
+from shadow_tasks.tasks import engine
+from shadow_tasks.tasks.ancestors import unanswered
+from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
 
 GOAL = "Launch a monthly coffee subscription by the first of March."
 PRICES = b"plan,bags,price_eur\nSolo,1,14\nDuo,2,26\nOffice,6,69\n"

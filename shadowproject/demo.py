@@ -35,7 +35,7 @@ def run_demo() -> Iterator[Demo]:
         )
         boot()
 
-        from shadow_tasks.actions.accounts import RoleGrant, create_account
+        from shadow_tasks.accounts.accounts import RoleGrant, create_account
         from shadow_tasks.simulation import SHADOW_ROLES, SimulatedCompany
 
         password = secrets.token_hex(6)

@@ -4,11 +4,11 @@ import asyncio
 from contextlib import suppress
 from typing import IO, Any
 
-from shadow_tasks.actions import claims
 from shadow_tasks.api.claim_next import Claimed, NothingYet
 from shadow_tasks.api.exceptions import plain_response
 from shadow_tasks.errors import Refused, Throttled
 from shadow_tasks.realtime.waiting_room import Poll, WaitingRoom
+from shadow_tasks.tasks import claims
 from shadowproject.server.handlers import respond
 from shadowproject.server.pool import BODY, Receive, Scope, Send, ask_django, in_pool, send_response
 

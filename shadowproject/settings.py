@@ -134,7 +134,7 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "shadow_tasks.Account"
-AUTHENTICATION_BACKENDS = ["shadow_tasks.auth_backend.PasswordBackend"]
+AUTHENTICATION_BACKENDS = ["shadow_tasks.accounts.auth_backend.PasswordBackend"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.BCryptSHA256PasswordHasher"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

@@ -1,7 +1,8 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from shadow_tasks import first_admin, metrics
+from shadow_tasks import first_admin
+from shadow_tasks.ops import metrics
 
 urlpatterns = [
     path("api/v1/", include("shadow_tasks.api.urls")),

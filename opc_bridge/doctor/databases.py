@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db import connection
 
 from opc_bridge.doctor.findings import Finding, note, ok, problem
-from opc_bridge.engine import database as engine_database
+from opc_bridge.openopc import records as engine_database
 from shadow_tasks import links
 from shadow_tasks.models import EngineHost, Status, Task
-from shadow_tasks.selectors.engines import engine_is_online
-from shadow_tasks.selectors.triage import count_tasks
+from shadow_tasks.tasks.engine import engine_is_online
+from shadow_tasks.tasks.triage import count_tasks
 
 MOST_LISTED = 20
 SAME_SETTINGS = "Give the engine and the server the same OPC_HOME, SHADOW_DB_PATH and SHADOW_DATABASE_URL."

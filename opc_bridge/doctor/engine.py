@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opc_bridge.doctor.findings import Finding, ok, problem
-from opc_bridge.engine.registry import UnsupportedEngine
+from opc_bridge.openopc.patching import UnsupportedEngine
 
-PROBE = Path(__file__).parents[1] / "engine" / "hosts" / "probe.py"
+PROBE = Path(__file__).parents[1] / "openopc" / "hosts" / "probe.py"
 PATIENCE_SECONDS = 180
 
 

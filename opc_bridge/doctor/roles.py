@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from opc_bridge.doctor.findings import Finding, note, ok, problem
-from opc_bridge.roles import AGENT_NAME, find_shadow_roles, is_shadow_agent
+from opc_bridge.openopc.roles import AGENT_NAME, find_shadow_roles, is_shadow_agent
 from shadow_tasks.models import Account, AccountKind, Grant
 
 Org = dict[str, str | None]  # Each role's agent.

@@ -19,7 +19,7 @@ from django.utils.http import urlencode
 
 from shadow_tasks.admin.operations import MOST_AT_ONCE, Operation, actor_of, ask_then_apply, ask_then_create
 from shadow_tasks.errors import Conflict, Invalid
-from shadow_tasks.selectors.triage import MOST_COUNTED, count_up_to_limit
+from shadow_tasks.tasks.triage import MOST_COUNTED, count_up_to_limit
 
 
 def url_of(record: Model) -> str:

@@ -10,8 +10,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from shadow_tasks import limits
-from shadow_tasks.actions import account_links, sessions, staffing
-from shadow_tasks.actions.accounts import RoleGrant
+from shadow_tasks.accounts import account_links, sessions, staffing
+from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.admin import display
 from shadow_tasks.admin.base import Records, link_to, one_of
 from shadow_tasks.admin.operations import Form, Operation, Secret

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from shadow_tasks.models import Ending, Status, Task
-from shadow_tasks.transitions import UNANSWERED
+from shadow_tasks.tasks.transitions import UNANSWERED
 
 STATUSES: dict[str, tuple[str, str]] = {
     Status.PENDING: ("Waiting", "plain"),

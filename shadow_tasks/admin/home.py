@@ -12,7 +12,7 @@ from shadow_tasks.admin.notices import UNDELIVERED, Notices
 from shadow_tasks.admin.operations import page
 from shadow_tasks.admin.tasks import Tasks
 from shadow_tasks.models import Notice, Status
-from shadow_tasks.selectors import triage
+from shadow_tasks.tasks import triage
 
 EXAMPLES = 5
 BARS = 12

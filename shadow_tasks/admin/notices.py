@@ -9,12 +9,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from shadow_tasks import limits
-from shadow_tasks.actions import destinations
 from shadow_tasks.admin import display
 from shadow_tasks.admin.base import Records, choice, link_to, one_of
 from shadow_tasks.admin.fields import role_choice
 from shadow_tasks.admin.operations import Form, Operation, Secret, page
 from shadow_tasks.models import Account, Channel, Destination, Notice, Role
+from shadow_tasks.notifications import destinations
 
 UNDELIVERED = ~Q(error="")
 LATEST_SHOWN = 10

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 
-from shadow_tasks.actions import passwords
+from shadow_tasks.accounts import passwords
 from shadow_tasks.admin.operations import Form, Operation, ask_then_create
 from shadow_tasks.errors import Invalid
 from shadow_tasks.models import Account

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
-from shadow_tasks.actions import account_links, accounts, erasing, sessions, staffing
+from shadow_tasks.accounts import account_links, accounts, sessions, staffing
 from shadow_tasks.admin import display
 from shadow_tasks.admin.base import Records, link_to, one_of
 from shadow_tasks.admin.credentials import RolesToGrant, Tokens, lifetime, role_grants
@@ -17,6 +17,7 @@ from shadow_tasks.admin.fields import Erasure
 from shadow_tasks.admin.operations import Form, Operation, Secret, actor_of, page
 from shadow_tasks.admin.records import AuditTrail
 from shadow_tasks.admin.tasks import Tasks, role_filter
+from shadow_tasks.audit import erasing
 from shadow_tasks.models import Account, AccountKind, AccountLink, Grant, Status
 
 HELD_SHOWN = 20

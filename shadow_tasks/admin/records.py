@@ -15,15 +15,15 @@ from django.views.decorators.http import require_GET
 
 from artifacts.models import CorporateArtifact
 from shadow_tasks import audit
-from shadow_tasks.actions import evidence, files
 from shadow_tasks.admin import display
 from shadow_tasks.admin.base import Records, choice, link_to, url_of
 from shadow_tasks.admin.operations import actor_of
 from shadow_tasks.admin.task_page import ACTIONS
 from shadow_tasks.admin.tasks import account_filter
-from shadow_tasks.audit import Action
+from shadow_tasks.audit import Action, evidence
 from shadow_tasks.models import Account, AccountKind, AuditEntry, Submission, Task
-from shadow_tasks.selectors.files import get_attachment
+from shadow_tasks.tasks import files
+from shadow_tasks.tasks.files import get_attachment
 
 
 def digest(value: str) -> str:

@@ -8,12 +8,12 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from shadow_tasks import limits
-from shadow_tasks.actions import due_times, policies
 from shadow_tasks.admin.base import Records, link_to
 from shadow_tasks.admin.fields import role_choice
 from shadow_tasks.admin.operations import Form, Operation, page
 from shadow_tasks.admin.tasks import Tasks
 from shadow_tasks.models import Account, ReviewPolicy, Role
+from shadow_tasks.tasks import due_times, policies
 
 
 class Policies(Form):

@@ -15,7 +15,7 @@ from django.template.response import SimpleTemplateResponse
 from django.urls import reverse
 from django.utils import timezone
 
-from shadow_tasks.actions import sessions
+from shadow_tasks.accounts import sessions
 from shadow_tasks.admin import credentials, home, notices, people, presence, records, roles, tasks
 from shadow_tasks.admin.base import Records
 from shadow_tasks.admin.operations import actor_of, refusal_of

@@ -7,13 +7,14 @@ from django import forms
 from django.db.models import Q
 
 from shadow_tasks import limits
-from shadow_tasks.actions import creating, ending, erasing, triaging
 from shadow_tasks.admin.display import has_local_time
 from shadow_tasks.admin.fields import Erasure, Moment, Text, role_choice, understood
 from shadow_tasks.admin.operations import Form, Operation
+from shadow_tasks.audit import erasing
 from shadow_tasks.models import Account, Role, Status, Task
 from shadow_tasks.models.base import new_id
-from shadow_tasks.transitions import OPEN, UNANSWERED
+from shadow_tasks.tasks import creating, ending, triaging
+from shadow_tasks.tasks.transitions import OPEN, UNANSWERED
 
 ON_THE_TIMELINE = "It goes on the task's timeline, where the role's holders can read it."
 

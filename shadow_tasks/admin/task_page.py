@@ -8,16 +8,16 @@ import orjson
 from django.utils.dateparse import parse_datetime
 
 from artifacts.models import CorporateArtifact
-from shadow_tasks.actions.triaging import is_held
 from shadow_tasks.admin import diff, display
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Review, Status, Submission, Task
-from shadow_tasks.selectors.ancestors import ancestor_outputs
-from shadow_tasks.selectors.engines import engine_is_online
-from shadow_tasks.selectors.files import files_by
-from shadow_tasks.selectors.rounds import current_round
-from shadow_tasks.selectors.timeline import timeline
+from shadow_tasks.tasks.ancestors import ancestor_outputs
+from shadow_tasks.tasks.engine import engine_is_online
+from shadow_tasks.tasks.files import files_by
+from shadow_tasks.tasks.rounds import current_round
+from shadow_tasks.tasks.timeline import timeline
+from shadow_tasks.tasks.triaging import is_held
 
 ACTIONS = dict(Action.choices)
 ACCEPTED = (Status.SUBMITTED, Status.RESUMED, Status.COMPLETED)

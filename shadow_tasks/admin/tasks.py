@@ -9,17 +9,17 @@ from django.http import FileResponse, HttpRequest, HttpResponseRedirect
 from django.urls import path
 from django.views.decorators.http import require_GET, require_POST
 
-from shadow_tasks.actions import evidence, reviewing
 from shadow_tasks.admin import display, task_operations
 from shadow_tasks.admin.base import Records, choice, link_to, one_of, url_of
 from shadow_tasks.admin.fields import Text
 from shadow_tasks.admin.operations import Form, actor_of, page, refusal_of
 from shadow_tasks.admin.task_page import describe_task
+from shadow_tasks.audit import evidence
 from shadow_tasks.errors import Invalid
 from shadow_tasks.models import Account, Role, Task, TaskCount
-from shadow_tasks.selectors import triage
-from shadow_tasks.selectors.search import matching
-from shadow_tasks.transitions import UNANSWERED
+from shadow_tasks.tasks import reviewing, triage
+from shadow_tasks.tasks.search import matching
+from shadow_tasks.tasks.transitions import UNANSWERED
 
 COUNTED_BY = ("status", "role", "project")
 

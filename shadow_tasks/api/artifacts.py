@@ -8,13 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import access
-from shadow_tasks.actions.files import download
+from shadow_tasks.accounts import access
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Shape, View
-from shadow_tasks.selectors.ancestors import ancestor_outputs
-from shadow_tasks.selectors.files import get_attachment
-from shadow_tasks.selectors.rounds import current_round
+from shadow_tasks.tasks.ancestors import ancestor_outputs
+from shadow_tasks.tasks.files import download, get_attachment
+from shadow_tasks.tasks.rounds import current_round
 
 
 class OneArtifact(View):

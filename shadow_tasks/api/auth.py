@@ -10,8 +10,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import limits, tokens
-from shadow_tasks.actions import account_links, sessions
+from shadow_tasks import limits
+from shadow_tasks.accounts import account_links, sessions, tokens
 from shadow_tasks.api import refresh_cookie
 from shadow_tasks.api.base import Input, PublicView, Shape, View, client_address
 from shadow_tasks.errors import Forbidden, Invalid

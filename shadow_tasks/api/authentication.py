@@ -1,9 +1,9 @@
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
+from shadow_tasks.accounts.tokens import Bearer, authenticate
 from shadow_tasks.errors import NotSignedIn
 from shadow_tasks.models import Account
-from shadow_tasks.tokens import Bearer, authenticate
 
 
 class BearerAuthentication(BaseAuthentication):

@@ -15,14 +15,15 @@ from rest_framework.response import Response
 
 from artifacts.uploads import MB
 from shadow_tasks import limits
-from shadow_tasks.actions import claims, nodes
+from shadow_tasks.accounts import nodes
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Shape, StrictInput, View
 from shadow_tasks.errors import Invalid
 from shadow_tasks.models import Account, Kind, Task
-from shadow_tasks.selectors.ancestors import ancestor_outputs
-from shadow_tasks.selectors.rounds import current_round
-from shadow_tasks.selectors.work import Wanted, worker_queues
+from shadow_tasks.tasks import claims
+from shadow_tasks.tasks.ancestors import ancestor_outputs
+from shadow_tasks.tasks.rounds import current_round
+from shadow_tasks.tasks.work import Wanted, worker_queues
 
 # Under the minute after which proxies commonly drop a silent request.
 LONGEST_WAIT_SECONDS = 50

@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shadow_tasks import limits
-from shadow_tasks.actions import claims
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Input, Shape, View
+from shadow_tasks.tasks import claims
 
 
 class AttemptInput(Input):

@@ -8,11 +8,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import access, limits
-from shadow_tasks.actions.drafts import save_draft
+from shadow_tasks import limits
+from shadow_tasks.accounts import access
 from shadow_tasks.api.base import LongText, Shape, StrictInput, View
 from shadow_tasks.db import rows
 from shadow_tasks.models import Draft
+from shadow_tasks.tasks.drafts import save_draft
 
 
 def _unfinished_text() -> serializers.CharField:

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 from rest_framework.exceptions import APIException, ValidationError
 
-from shadow_tasks.actions.files import storage_failure
 from shadow_tasks.errors import Invalid, KeptLate, NotFound, Refused, Unavailable
+from shadow_tasks.tasks.files import storage_failure
 from shadow_tasks.text import storable
 
 SERVER_ERROR = Refused("The server failed. Its log says why.", "server_error", 500)

@@ -16,12 +16,12 @@ from rest_framework.response import Response
 
 from artifacts.uploads import Upload, describe
 from shadow_tasks import __version__
-from shadow_tasks.actions.files import stored
 from shadow_tasks.api.base import PublicView, Shape
 from shadow_tasks.api.exceptions import as_refusal
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Unavailable
 from shadow_tasks.models import Status, TaskCount
+from shadow_tasks.tasks.files import stored
 
 # The route is public, so callers share one probe, and its result, for this long.
 FRESH_SECONDS = 2

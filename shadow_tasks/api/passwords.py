@@ -8,9 +8,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import tokens
-from shadow_tasks.actions import passwords
-from shadow_tasks.actions.account_links import Purpose, usable_link
+from shadow_tasks.accounts import passwords, tokens
+from shadow_tasks.accounts.account_links import Purpose, usable_link
 from shadow_tasks.api.auth import password_field
 from shadow_tasks.api.base import Input, PublicView, Shape, View, client_address
 

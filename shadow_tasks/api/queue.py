@@ -13,12 +13,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shadow_tasks import limits
-from shadow_tasks.actions.creating import create_task
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Input, LongText, Shape, StrictInput, View
 from shadow_tasks.models import Status
-from shadow_tasks.selectors.queue import Position, QueueFilter, position_of, queue_page
-from shadow_tasks.selectors.views import VIEWS, overview
+from shadow_tasks.tasks.creating import create_task
+from shadow_tasks.tasks.queue import Position, QueueFilter, position_of, queue_page
+from shadow_tasks.tasks.views import VIEWS, overview
 
 
 class ScopeQuery(Input):

@@ -9,10 +9,10 @@ from shadow_tasks import links
 from shadow_tasks.api.base import Shape
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Kind, Outcome, Status, Submission, Task
-from shadow_tasks.selectors.ancestors import AncestorOutput, ancestor_outputs, whole_brief
-from shadow_tasks.selectors.engines import engine_is_online
-from shadow_tasks.selectors.files import files_by
-from shadow_tasks.selectors.rounds import current_round, latest_submission
+from shadow_tasks.tasks.ancestors import AncestorOutput, ancestor_outputs, whole_brief
+from shadow_tasks.tasks.engine import engine_is_online
+from shadow_tasks.tasks.files import files_by
+from shadow_tasks.tasks.rounds import current_round, latest_submission
 from shadow_tasks.text import sha256
 
 

@@ -10,13 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from shadow_tasks import limits
-from shadow_tasks.actions.answers import Answer
-from shadow_tasks.actions.reviewing import review
-from shadow_tasks.actions.submitting import submit
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import LongText, Shape, StrictInput, UploadField, View
 from shadow_tasks.errors import Invalid
 from shadow_tasks.models import Outcome, Status
+from shadow_tasks.tasks.answers import Answer
+from shadow_tasks.tasks.reviewing import review
+from shadow_tasks.tasks.submitting import submit
 
 STANDING = {
     Status.IN_REVIEW: "Saved. It goes on once a reviewer approves it.",

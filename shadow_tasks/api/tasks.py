@@ -8,12 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import access
-from shadow_tasks.actions.messages import post_message
+from shadow_tasks.accounts import access
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import LongText, Shape, StrictInput, View
 from shadow_tasks.audit import Action
-from shadow_tasks.selectors.timeline import timeline
+from shadow_tasks.tasks.messages import post_message
+from shadow_tasks.tasks.timeline import timeline
 
 
 class OneTask(View):

@@ -7,14 +7,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from shadow_tasks import access
-from shadow_tasks.actions import claims
-from shadow_tasks.actions.answers import OUTCOMES
+from shadow_tasks.accounts import access
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Shape, View
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, AccountKind, Outcome, Review, Round, Status, Submission, Task
-from shadow_tasks.transitions import CLAIMABLE
+from shadow_tasks.tasks import claims
+from shadow_tasks.tasks.answers import OUTCOMES
+from shadow_tasks.tasks.transitions import CLAIMABLE
 
 
 @dataclass(slots=True)

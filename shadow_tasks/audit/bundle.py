@@ -15,8 +15,8 @@ from artifacts.names import disk_names
 from shadow_tasks.audit import chain, contents, export, facts
 from shadow_tasks.audit.snapshot import snapshot
 from shadow_tasks.models import Account, AuditEntry, Note, Review, Round, Submission, Task
-from shadow_tasks.selectors.ancestors import ancestor_outputs
-from shadow_tasks.selectors.files import files_by
+from shadow_tasks.tasks.ancestors import ancestor_outputs
+from shadow_tasks.tasks.files import files_by
 
 
 class _Archive:

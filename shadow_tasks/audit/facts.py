@@ -13,8 +13,8 @@ import orjson
 from shadow_tasks.audit import erased
 from shadow_tasks.audit.snapshot import stream
 from shadow_tasks.db import rows
+from shadow_tasks.tasks.transitions import OPEN
 from shadow_tasks.text import sha256
-from shadow_tasks.transitions import OPEN
 
 Subject = tuple[str, str, Any]
 Facts = dict[Subject, dict[str, Any]]

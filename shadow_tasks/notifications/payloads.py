@@ -6,7 +6,7 @@ import orjson
 
 from shadow_tasks import links
 from shadow_tasks.models import AuditEntry, Notice, Review, Submission, Topic
-from shadow_tasks.selectors.files import files_by
+from shadow_tasks.tasks.files import files_by
 
 
 def payload(notice: Notice) -> bytes:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from shadow_tasks import access
+from shadow_tasks.accounts import access
 from shadow_tasks.audit import Action
 from shadow_tasks.models import Account, AuditEntry, Channel, Destination, Grant, Role, Status, Task, Topic
-from shadow_tasks.transitions import CLAIMABLE, UNANSWERED
+from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
 
 TOPICS: dict[str, Topic] = {
     Action.CREATED: Topic.NEW_WORK,

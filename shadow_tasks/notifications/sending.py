@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from shadow_tasks import access
+from shadow_tasks.accounts import access
 from shadow_tasks.audit import Action
 from shadow_tasks.audit.snapshot import snapshot
 from shadow_tasks.db import rows

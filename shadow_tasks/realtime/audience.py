@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 import orjson
 from django.db import connection
 
-from shadow_tasks import access, tokens
+from shadow_tasks.accounts import access, tokens
 from shadow_tasks.db import rows
 from shadow_tasks.errors import NotSignedIn
 from shadow_tasks.models import Account, AuditEntry, Task

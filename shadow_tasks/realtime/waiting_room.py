@@ -16,14 +16,14 @@ import orjson
 from django.db import connection
 from django.utils import timezone
 
-from shadow_tasks.actions import nodes
+from shadow_tasks.accounts import nodes
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.errors import Throttled
 from shadow_tasks.models import AuditEntry, Task
 from shadow_tasks.realtime import feed
-from shadow_tasks.selectors.work import Wanted, with_reservations_ending
-from shadow_tasks.transitions import CLAIMABLE
+from shadow_tasks.tasks.transitions import CLAIMABLE
+from shadow_tasks.tasks.work import Wanted, with_reservations_ending
 
 MOST_POLLS = 1000
 MOST_POLLS_PER_ACCOUNT = 250

@@ -42,9 +42,10 @@ def start_server_in_thread(port: int | None = None, host: str | None = None) -> 
 def _start(host: str, port: int) -> RunningServer:
     from django.db import connection
 
-    from shadow_tasks import housekeeping, links
-    from shadow_tasks.actions.account_links import issue_setup_token
-    from shadow_tasks.actions.claims import extend_leases
+    from shadow_tasks import links
+    from shadow_tasks.accounts.account_links import issue_setup_token
+    from shadow_tasks.ops import housekeeping
+    from shadow_tasks.tasks.claims import extend_leases
     from shadowproject.server.reactor import listen
 
     with ExitStack() as started, closing(connection):

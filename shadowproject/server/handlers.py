@@ -19,7 +19,7 @@ from django.middleware.security import SecurityMiddleware
 from shadow_tasks.api.exceptions import SERVER_ERROR, as_refusal, plain_response
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Invalid, Unavailable
-from shadow_tasks.metrics import REQUEST_SECONDS
+from shadow_tasks.ops.metrics import REQUEST_SECONDS
 
 # A park may be waiting for the write lock.
 LONGEST_SHARED_SECONDS = 0.01

@@ -14,8 +14,8 @@ import orjson
 from daphne.http_protocol import HTTPFactory, WebRequest
 
 from shadow_tasks import limits
+from shadow_tasks.accounts.tokens import authenticate
 from shadow_tasks.errors import NotSignedIn, Refused, TooLarge
-from shadow_tasks.tokens import authenticate
 from shadowproject.server.pool import BODY, in_pool
 
 # A client that is still sending sees the refusal only if the connection stays open for a moment.

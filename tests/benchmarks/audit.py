@@ -24,11 +24,11 @@ def seed(count):
     from django.db import connection
 
     from shadow_tasks import audit
-    from shadow_tasks.actions import engine
     from shadow_tasks.db import rows, triggers
     from shadow_tasks.db.writing import writing
     from shadow_tasks.models import AuditEntry
     from shadow_tasks.models.base import new_id
+    from shadow_tasks.tasks import engine
     from tests.support import cast
 
     def like(row, **changes):

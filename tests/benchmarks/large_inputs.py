@@ -22,7 +22,7 @@ def markdown(size, salt=0):
 
 def make_tasks():
     """Runs in the install's own process. Prints the id of a task of each shape."""
-    from shadow_tasks.actions.parking import Ancestor
+    from shadow_tasks.tasks.parking import Ancestor
     from tests.support.cast import account, answered, parked, upload
 
     root = account("root", admin=True)

@@ -7,10 +7,10 @@ from django.db import connection
 from django.utils import timezone
 
 from shadow_tasks import audit
-from shadow_tasks.actions import rounds
 from shadow_tasks.db import rows, triggers
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Role, Round, Task
+from shadow_tasks.tasks import rounds
 from tests.benchmarks.content import BRIEF, ROLES, title
 
 BATCH = 5000

@@ -16,7 +16,7 @@ from websockets.asyncio.client import connect
 from tests.support.install import BOOT, Install
 
 ACCOUNTS = """
-from shadow_tasks.actions import accounts, sessions
+from shadow_tasks.accounts import accounts, sessions
 from shadow_tasks.db.writing import writing
 with writing():
     for number in range({count}):

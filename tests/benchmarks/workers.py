@@ -46,7 +46,7 @@ class Ours(Install):
         """From another process, as the engine does. The clock starts before the park."""
         parked = self.python(f"""
             import random, time
-            from shadow_tasks.actions.parking import WorkRequest, park
+            from shadow_tasks.tasks.parking import WorkRequest, park
             for role in {roles}:
                 time.sleep(random.uniform(0.3, 1))
                 print(time.time())

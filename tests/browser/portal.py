@@ -9,9 +9,10 @@ from tests.support.install import PASSWORD
 PRELUDE = """
 from io import BytesIO
 from artifacts.uploads import Upload
-from shadow_tasks.actions import account_links, engine
-from shadow_tasks.actions.accounts import RoleGrant
-from shadow_tasks.actions.parking import Ancestor, park
+from shadow_tasks.accounts import account_links
+from shadow_tasks.tasks import engine
+from shadow_tasks.accounts.accounts import RoleGrant
+from shadow_tasks.tasks.parking import Ancestor, park
 from shadow_tasks.models import *
 from tests.support import cast
 """

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from shadow_tasks.actions import account_links, claims, ending, engine, messages, reviewing
-from shadow_tasks.actions.accounts import RoleGrant
-from shadow_tasks.actions.parking import Ancestor
+from shadow_tasks.accounts import account_links
+from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.models import Role, Task
+from shadow_tasks.tasks import claims, ending, engine, messages, reviewing
+from shadow_tasks.tasks.parking import Ancestor
 from tests.support import cast
 
 BRIEF = """## Company goal

@@ -103,7 +103,7 @@ def test_keys_that_belong_to_a_chinese_input_method_send_and_close_nothing(porta
 
 def test_earlier_work_says_who_answered_and_how(portal, page):
     task_id = portal.run(
-        "from shadow_tasks.selectors.ancestors import unanswered",
+        "from shadow_tasks.tasks.ancestors import unanswered",
         "no = cast.answered(cast.parked(), Account.objects.get(), 'Too risky.', outcome='decline')",
         "waived = Ancestor('Privacy', 'dpo', unanswered('Staff waived this.'))",
         "earlier = [Ancestor('Terms', 'writer', 'Text'), Ancestor('Opinion', 'legal', submission_id=no.id), waived]",

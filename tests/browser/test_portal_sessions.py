@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.portal import Portal, button, choose, editor, enter, expect_saved, standing, view
-from tests.notifications.receivers import mail_server
+from tests.shadow_tasks.notifications.receivers import mail_server
 from tests.support.install import PASSWORD, wait_for
 
 
@@ -46,7 +46,7 @@ def test_deactivation_stops_the_retries_and_keeps_the_text(portal, page):
     page.route("**/draft", lambda route: route.abort())
     editor(page).fill("Typed, and never saved")
     expect(page.get_by_text("Not saved yet")).to_be_visible()
-    change = "from shadow_tasks.actions import staffing; boss, who = Account.objects.order_by('username'); staffing."
+    change = "from shadow_tasks.accounts import staffing; boss, who = Account.objects.order_by('username'); staffing."
     portal.run(change + "deactivate(actor=boss, account_id=who.id)")
     expect(page.get_by_text("You were signed out")).to_be_visible()
     page.unroute("**/draft")

@@ -7,7 +7,7 @@ from tests.engine.harness.stock import OPC, StockCompany
 
 REPORT = """
 import opc.engine, opc.cli.app, opc.plugins.office_ui.ws_handler as ui
-from opc_bridge.engine.registry import registry
+from opc_bridge.openopc.patching import registry
 wrapped = opc.engine.OPCEngine._run_task_once, opc.cli.app._progress_callback, ui.WSHandler.restore_persisted_mode
 print(registry.missing, [len(getattr(function, "shadow_seams", ())) for function in wrapped])
 """
@@ -37,7 +37,7 @@ def test_other_programs_load_only_the_hook(company):
 
 @pytest.mark.parametrize(
     "first",
-    ["opc.plugins.office_ui.ws_handler", "opc.plugins.office_ui.services.factory", "opc_bridge.adapter"],
+    ["opc.plugins.office_ui.ws_handler", "opc.plugins.office_ui.services.factory", "opc_bridge.openopc.adapter"],
 )
 def test_each_seam_goes_in_once_whatever_is_imported_first(company, first):
     assert python(company, f"import {first}\n{REPORT}") == "[] [1, 1, 1]"

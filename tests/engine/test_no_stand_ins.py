@@ -2,7 +2,7 @@
 
 import pytest
 
-from opc_bridge.engine.database import bypassed_items
+from opc_bridge.openopc.records import bypassed_items
 from tests.engine.harness import org
 from tests.engine.harness.company import GOAL, EngineError
 from tests.engine.harness.llm import ToolCall

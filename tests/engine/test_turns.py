@@ -2,7 +2,7 @@
 
 import json
 
-from opc_bridge.engine.database import bypassed_items
+from opc_bridge.openopc.records import bypassed_items
 from tests.engine.harness import org
 from tests.engine.harness.llm import REJECTION_REASON, ToolCall
 

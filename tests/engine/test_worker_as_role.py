@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.engine.harness.llm import ToolCall
-from tests.worker import real_model
-from tests.worker.fake_provider import MODEL, FakeProvider
-from tests.worker.processes import WORKER
+from tests.shadow_tasks.worker import real_model
+from tests.shadow_tasks.worker.fake_provider import MODEL, FakeProvider
+from tests.shadow_tasks.worker.processes import WORKER
 
 
 @pytest.fixture

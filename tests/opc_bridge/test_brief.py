@@ -3,10 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from opc_bridge.brief import TaskBriefBuilder
-from opc_bridge.engine import items
-from opc_bridge.engine.questions import reasons_for_rejection
-from opc_bridge.work_items import WorkItem
+from opc_bridge.contract import WorkItem
+from opc_bridge.openopc import items
+from opc_bridge.openopc.questions import reasons_for_rejection
+from opc_bridge.tasks.brief import TaskBriefBuilder
 
 
 def ancestors_of(name, *graph):

@@ -9,12 +9,12 @@ from dataclasses import fields
 import pytest
 import yaml
 
+from opc_bridge.contract import EngineRef
 from opc_bridge.doctor import databases
 from opc_bridge.doctor.engine import check_engine
 from opc_bridge.doctor.roles import check_roles
-from opc_bridge.engine.tasks import PARKED_TURN, REF
-from opc_bridge.ledger import presence
-from opc_bridge.work_items import EngineRef
+from opc_bridge.openopc.tasks import PARKED_TURN, REF
+from opc_bridge.tasks import presence
 from shadow_tasks.models import Role, Status, Task
 from tests.engine.harness import org
 from tests.support import cast

@@ -1,10 +1,10 @@
-from opc_bridge.engine import host
-from opc_bridge.engine.hosts.install import GROUPS, ON_DEMAND
+from opc_bridge.openopc import driver
+from opc_bridge.openopc.hosts.install import GROUPS, ON_DEMAND
 from tests.support.install import ROOT
 
 
 def seam_rows():
-    groups = (host.group, *GROUPS, *ON_DEMAND)
+    groups = (driver.group, *GROUPS, *ON_DEMAND)
     return [
         f"| {group.purpose} | `{seam.target.partition(':')[2]}` | {seam.why} |"
         for group in groups

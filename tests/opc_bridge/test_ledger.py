@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from opc_bridge import ledger
-from opc_bridge.engine import items
-from opc_bridge.ledger.replies import LONGEST_INLINE_TEXT
-from opc_bridge.ledger.upstream_files import shareable
-from opc_bridge.work_items import EngineRef, Question, WorkItem, item_key
-from shadow_tasks.actions import ending
+from opc_bridge.contract import EngineRef, Question, WorkItem, item_key
+from opc_bridge.openopc import items
+from opc_bridge.tasks import calls as ledger
+from opc_bridge.tasks.replies import LONGEST_INLINE_TEXT
+from opc_bridge.tasks.upstream_files import shareable
 from shadow_tasks.models import Task
-from shadow_tasks.selectors.ancestors import ancestor_outputs
-from shadow_tasks.selectors.rounds import current_round
+from shadow_tasks.tasks import ending
+from shadow_tasks.tasks.ancestors import ancestor_outputs
+from shadow_tasks.tasks.rounds import current_round
 from tests.support import cast
 
 pytestmark = pytest.mark.django_db

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from opc_bridge.locks import HostLock, SessionLocks
+from opc_bridge.resume.locks import HostLock, SessionLocks
 from tests.support.install import ROOT
 
 
@@ -76,7 +76,7 @@ def test_a_turn_says_that_it_waits_for_another_process(ours, theirs):
 def test_a_process_that_dies_in_a_turn_frees_the_session_and_leaves_a_mark(ours, tmp_path):
     code = """
 import asyncio, os, sys
-from opc_bridge.locks import SessionLocks
+from opc_bridge.resume.locks import SessionLocks
 async def die():
     async with SessionLocks(sys.argv[1]).turn("run", None):
         os._exit(0)

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from opc_bridge.ledger import presence
+from opc_bridge.tasks import presence
 from shadow_tasks.models import EngineHost
-from shadow_tasks.selectors.engines import engine_is_online
+from shadow_tasks.tasks.engine import engine_is_online
 
 
 def test_a_task_has_an_engine_while_one_keeps_reporting_from_its_home(task):

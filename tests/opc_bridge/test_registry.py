@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from opc_bridge.engine.registry import Registry, SeamGroup, UnsupportedEngine
+from opc_bridge.openopc.patching import Registry, SeamGroup, UnsupportedEngine
 
 SOURCE = """
 class Engine:

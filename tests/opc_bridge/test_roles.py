@@ -1,6 +1,6 @@
 import pytest
 
-from opc_bridge.roles import MAPPING_FILE, find_shadow_roles
+from opc_bridge.openopc.roles import MAPPING_FILE, find_shadow_roles
 
 ORG = {"boss": None, "legal": "codex"}
 

@@ -1,4 +1,4 @@
-from opc_bridge.engine.install import GROUPS, startup
+from opc_bridge.openopc.install import GROUPS, startup
 from tests.support.install import ROOT
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from opc_bridge.contract import WorkItem
 from opc_bridge.signoffs import SignOffRefusal, check_edit, lacks_sign_off
-from opc_bridge.work_items import WorkItem
 
 
 def graph(sign_off_phase="awaiting_human", **more):

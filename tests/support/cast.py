@@ -9,12 +9,12 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from artifacts.uploads import Upload
-from shadow_tasks import tokens
-from shadow_tasks.actions import claims, submitting
-from shadow_tasks.actions.accounts import RoleGrant, create_account
-from shadow_tasks.actions.answers import Answer
-from shadow_tasks.actions.parking import WorkRequest, park
+from shadow_tasks.accounts import tokens
+from shadow_tasks.accounts.accounts import RoleGrant, create_account
 from shadow_tasks.models import SignIn
+from shadow_tasks.tasks import claims, submitting
+from shadow_tasks.tasks.answers import Answer
+from shadow_tasks.tasks.parking import WorkRequest, park
 from tests.support.install import PASSWORD
 
 

@@ -5,10 +5,10 @@ from html import unescape
 import orjson
 from django.test import Client
 
-from shadow_tasks.actions import claims
 from shadow_tasks.admin.base import list_url_of
 from shadow_tasks.models import AuditEntry
-from shadow_tasks.selectors.work import Wanted, worker_queues
+from shadow_tasks.tasks import claims
+from shadow_tasks.tasks.work import Wanted, worker_queues
 
 
 class Console(Client):

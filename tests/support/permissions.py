@@ -1,4 +1,4 @@
-"""Who may use each route and each console action. tests/test_permissions.py sends every cell.
+"""Who may use each route and each console action. tests/system/test_permissions.py sends every cell.
 
 The task at stake is a legal task of the project acme. "Holder" has claimed it, "machine" holds the same role, and
 "other project" holds and reviews that role in another project.

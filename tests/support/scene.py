@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 from django.utils import timezone
 
-from shadow_tasks.actions import account_links, claims, destinations, engine, policies, reviewing, sessions
-from shadow_tasks.actions.accounts import RoleGrant
-from shadow_tasks.actions.parking import Ancestor
+from shadow_tasks.accounts import account_links, sessions
+from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Account, EngineHost, Notice, Task, WorkerNode
+from shadow_tasks.notifications import destinations
+from shadow_tasks.tasks import claims, engine, policies, reviewing
+from shadow_tasks.tasks.parking import Ancestor
 from tests.support import cast
 
 BRIEF = """\

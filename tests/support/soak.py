@@ -17,7 +17,7 @@ from tests.support.install import SERVE
 PARKER = """
 import pathlib, sys, time
 from shadowproject.boot import boot; boot()
-from shadow_tasks.actions import engine
+from shadow_tasks.tasks import engine
 from shadow_tasks.models import Task
 from tests.support.cast import parked
 
@@ -37,15 +37,15 @@ with notes.open("a", buffering=1) as acknowledged:
 """
 HANDLER = 'def answer(task):\n    return "Answer to " + task["title"]\n'
 ACCOUNTS = """
-from shadow_tasks.actions.accounts import RoleGrant, create_account
-from shadow_tasks.actions.sessions import issue_api_token
+from shadow_tasks.accounts.accounts import RoleGrant, create_account
+from shadow_tasks.accounts.sessions import issue_api_token
 for name, role in [("node", "nodes"), ("first", "people"), ("second", "people"), ("third", "people")]:
     account = create_account(actor=None, username=name, password=None, machine=name == "node", grants=[RoleGrant(role)])
     print(issue_api_token(actor=None, account=account))
 """
 SWEEP = """
 from datetime import timedelta
-from shadow_tasks.actions import files
+from shadow_tasks.tasks import files
 files.ABANDONED_AFTER = timedelta(0)
 files.sweep_abandoned_files()
 """

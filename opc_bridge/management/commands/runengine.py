@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from opc_bridge.engine.registry import UnsupportedEngine
+from opc_bridge.openopc.patching import UnsupportedEngine
 from shadowproject.boot import boot
 from shadowproject.config import opc_home
 
@@ -20,7 +20,7 @@ class Command(BaseCommand):
             raise CommandError(f"{opc_home()} has no config folder. Run this where you run `opc`, or set OPC_HOME.")
         if find_spec("opc") is None:
             raise CommandError(f"OpenOPC is not installed for {sys.executable}. Run this with the Python that has it.")
-        from opc_bridge.engine.hosts import headless
+        from opc_bridge.openopc.hosts import headless
 
         try:
             engine = headless.make_engine()

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from shadow_tasks.actions import accounts
+from shadow_tasks.accounts import accounts
 from shadow_tasks.errors import Refused
 from shadow_tasks.text import storable
 

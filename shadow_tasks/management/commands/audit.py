@@ -9,8 +9,7 @@ from typing import IO, Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from shadow_tasks.actions import evidence
-from shadow_tasks.audit import Action, chain, export, verify
+from shadow_tasks.audit import Action, chain, evidence, export, verify
 from shadow_tasks.errors import Refused
 from shadow_tasks.models import AuditEntry
 

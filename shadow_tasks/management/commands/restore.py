@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from shadow_tasks.backups.folders import restore
+from shadow_tasks.ops.backups.folders import restore
 
 
 class Command(BaseCommand):

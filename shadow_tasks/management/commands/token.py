@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from shadow_tasks.actions import sessions
+from shadow_tasks.accounts import sessions
 from shadow_tasks.errors import Refused
 from shadow_tasks.models import Account, ApiToken
 from shadow_tasks.text import storable

@@ -194,7 +194,7 @@ class Company(Install):
     def as_staff(self, action, task, reason):
         """`action` is "cancel" or "waive"."""
         self.python(f"""
-            from shadow_tasks.actions import ending
+            from shadow_tasks.tasks import ending
             from shadow_tasks.models import Account
             ending.{action}(actor=Account.objects.get(username="ada"), task_id={task["id"]!r}, reason={reason!r})
         """)

@@ -3,12 +3,13 @@
 import pytest
 from django.test import Client
 
-from shadow_tasks import audit, tokens
-from shadow_tasks.actions import account_links, claims, passwords, reviewing, sessions, staffing
-from shadow_tasks.actions.accounts import RoleGrant, create_account
+from shadow_tasks import audit
+from shadow_tasks.accounts import account_links, passwords, sessions, staffing, tokens
+from shadow_tasks.accounts.accounts import RoleGrant, create_account
 from shadow_tasks.admin.base import list_url_of, url_of
 from shadow_tasks.errors import Forbidden, NotSignedIn
 from shadow_tasks.models import Account, AccountLink, ApiToken, AuditEntry, Role, Task
+from shadow_tasks.tasks import claims, reviewing
 from tests.support import cast
 from tests.support.console import Console, last_entry, words
 from tests.support.install import PASSWORD

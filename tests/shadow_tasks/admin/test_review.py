@@ -6,11 +6,11 @@ import zipfile
 import pytest
 from django.urls import reverse
 
-from shadow_tasks.actions import claims, engine
-from shadow_tasks.actions.parking import Ancestor
 from shadow_tasks.admin.base import url_of
 from shadow_tasks.errors import Forbidden
 from shadow_tasks.models import Review, Role
+from shadow_tasks.tasks import claims, engine
+from shadow_tasks.tasks.parking import Ancestor
 from tests.support import cast
 from tests.support.console import last_entry, next_for_worker, words
 

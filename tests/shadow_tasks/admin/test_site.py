@@ -7,11 +7,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from shadow_tasks import audit
-from shadow_tasks.actions import reviewing
 from shadow_tasks.admin.base import list_url_of, url_of
 from shadow_tasks.admin.tasks import Tasks
 from shadow_tasks.models import Account, AuditEntry, Notice, Role, Submission, Task
-from shadow_tasks.selectors import triage
+from shadow_tasks.tasks import reviewing, triage
 from tests.support import cast
 from tests.support.console import Console, words
 from tests.support.scene import busy_day

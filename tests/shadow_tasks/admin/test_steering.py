@@ -5,13 +5,13 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from shadow_tasks import audit
-from shadow_tasks.actions import claims, engine, submitting
-from shadow_tasks.actions.answers import Answer
 from shadow_tasks.admin import operations
 from shadow_tasks.admin.base import url_of
 from shadow_tasks.admin.tasks import Tasks
 from shadow_tasks.errors import Conflict
 from shadow_tasks.models import Draft, Role, Submission, Task
+from shadow_tasks.tasks import claims, engine, submitting
+from shadow_tasks.tasks.answers import Answer
 from tests.support import cast
 from tests.support.console import last_entry, next_for_worker, words
 

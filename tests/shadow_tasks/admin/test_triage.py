@@ -6,10 +6,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from shadow_tasks.actions import engine, staffing
+from shadow_tasks.accounts import staffing
 from shadow_tasks.admin.base import list_url_of, url_of
 from shadow_tasks.admin.tasks import Tasks
 from shadow_tasks.models import Destination, EngineHost, Notice, Role, Task, WorkerNode
+from shadow_tasks.tasks import engine
 from tests.support import cast
 from tests.support.console import last_entry, words
 from tests.support.scene import aged

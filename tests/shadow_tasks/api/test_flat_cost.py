@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from shadow_tasks.actions.parking import park
+from shadow_tasks.tasks.parking import park
 from tests.support.cast import api, work
 
 PATHS = [

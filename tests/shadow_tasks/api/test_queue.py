@@ -6,11 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from shadow_tasks import access
-from shadow_tasks.actions.accounts import RoleGrant, save_grant
-from shadow_tasks.actions.parking import park
+from shadow_tasks.accounts import access
+from shadow_tasks.accounts.accounts import RoleGrant, save_grant
 from shadow_tasks.models import Status, Task
-from shadow_tasks.selectors import queue, search
+from shadow_tasks.tasks import queue, search
+from shadow_tasks.tasks.parking import park
 from tests.support.cast import account, api, parked, work
 
 pytestmark = pytest.mark.django_db

@@ -8,8 +8,8 @@ from django.core.files.storage import default_storage
 from artifacts.models import CorporateArtifact, PendingFile
 from artifacts.storage import SyncedFileStorage
 from shadow_tasks import limits
-from shadow_tasks.actions import claims, ending, engine
 from shadow_tasks.models import AuditEntry, Submission
+from shadow_tasks.tasks import claims, ending, engine
 from tests.support.cast import answered, api, parked
 
 pytestmark = pytest.mark.django_db

@@ -1,8 +1,8 @@
 import pytest
 
-from shadow_tasks.actions import engine
-from shadow_tasks.actions.parking import Ancestor
 from shadow_tasks.models import Task
+from shadow_tasks.tasks import engine
+from shadow_tasks.tasks.parking import Ancestor
 from tests.support.cast import account, answered, api, parked, upload
 
 pytestmark = pytest.mark.django_db

@@ -4,9 +4,8 @@ import jwt
 import pytest
 from rest_framework.test import APIClient
 
-from shadow_tasks import tokens
-from shadow_tasks.actions import account_links, sessions
-from shadow_tasks.actions.accounts import RoleGrant
+from shadow_tasks.accounts import account_links, sessions, tokens
+from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.models import Account, ApiToken, SignIn
 from tests.support.install import PASSWORD
 

@@ -1,8 +1,8 @@
 import pytest
 
-from shadow_tasks.actions.parking import Ancestor
 from shadow_tasks.audit import erased
-from shadow_tasks.selectors.ancestors import unanswered
+from shadow_tasks.tasks.ancestors import unanswered
+from shadow_tasks.tasks.parking import Ancestor
 from tests.support.cast import answered, api, parked
 
 

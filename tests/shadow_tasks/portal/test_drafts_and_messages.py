@@ -1,7 +1,7 @@
 import pytest
 
 from shadow_tasks import limits
-from shadow_tasks.actions import claims, ending
+from shadow_tasks.tasks import claims, ending
 from tests.support import cast
 
 

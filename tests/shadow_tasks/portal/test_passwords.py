@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from shadow_tasks.actions import account_links, passwords
-from shadow_tasks.actions.accounts import RoleGrant
+from shadow_tasks.accounts import account_links, passwords
+from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.errors import Forbidden
 from shadow_tasks.models import Account, AccountLink, AuditEntry
 from tests.support import cast

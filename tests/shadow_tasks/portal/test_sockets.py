@@ -12,8 +12,8 @@ from shadow_tasks.realtime.audience import SOCKETS_PER_ACCOUNT
 from tests.support.install import Install, wait_for
 
 PRELUDE = """
-from shadow_tasks.actions import account_links, accounts, passwords, sessions, staffing
-from shadow_tasks.actions.parking import park
+from shadow_tasks.accounts import account_links, accounts, passwords, sessions, staffing
+from shadow_tasks.tasks.parking import park
 from shadow_tasks.models import *
 from tests.support import cast
 """

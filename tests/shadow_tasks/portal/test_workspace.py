@@ -1,5 +1,5 @@
-from shadow_tasks.actions import claims, reviewing
 from shadow_tasks.models import Role
+from shadow_tasks.tasks import claims, reviewing
 from tests.support import cast
 
 

@@ -1,0 +1,1 @@
+"""Which process resumes a run, and when. It reaches an engine only through an `EngineDriver`."""

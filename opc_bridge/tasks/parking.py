@@ -1,0 +1,95 @@
+"""Records the engine's questions as tasks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from opc_bridge.contract import Question, WorkItem, item_key
+from opc_bridge.tasks.outbox import confirm_taken
+from shadow_tasks import links
+from shadow_tasks.audit import erased
+from shadow_tasks.db import rows
+from shadow_tasks.db.writing import writing
+from shadow_tasks.models import Ending, Status, Task
+from shadow_tasks.tasks.ancestors import unanswered
+from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
+from shadow_tasks.tasks.rounds import current_round, latest_submission
+
+_UNFINISHED = {"approved": "", "awaiting_manager_review": "", "failed": " (failed)", "cancelled": " (cancelled)"}
+
+
+@dataclass(frozen=True)
+class Parked:
+    task_id: str
+    url: str
+    has_reply: bool
+
+
+def park_all(questions: Sequence[Question]) -> list[Parked]:
+    requests = [_request(question) for question in questions]
+    for question in questions:
+        if question.item.taken_turn:  # Or the new round would hide that the last one's answer took effect.
+            confirm_taken(question.ref.key, question.item.taken_turn)
+    url = links.task_url("")
+    return [Parked(task.id, url + task.id, _has_reply(task)) for task in park(requests)]
+
+
+def warm_up() -> None:
+    """Connect, and have Django and the database prepare a park's statements, without keeping the park."""
+    with writing():
+        ancestors = [Ancestor(title="", role="")]
+        park(
+            [
+                WorkRequest(
+                    key="warm-up", turn="", title="", role="warm-up", engine_home="", brief="", ancestors=ancestors
+                )
+            ]
+        )
+        transaction.set_rollback(True)
+
+
+def _has_reply(task: Task) -> bool:
+    return task.status in (Status.SUBMITTED, Status.RESUMED) or task.ending in (Ending.CANCELLED, Ending.WAIVED)
+
+
+def _request(question: Question) -> WorkRequest:
+    ref, item = question.ref, question.item
+    return WorkRequest(
+        key=ref.key,
+        turn=item.turn,
+        title=item.title,
+        role=ref.role,
+        engine_home=question.engine_home,
+        brief=question.brief,
+        description=question.description,
+        feedback=question.feedback,
+        kind=question.kind,
+        project=ref.project,
+        priority=question.priority,
+        ancestors=[_ancestor(question, ancestor) for ancestor in question.ancestors],
+        dependants=question.dependants,
+        reports=question.reports,
+        engine_ref=ref.to_json(),
+        opc_task_id=ref.task_id,
+        opc_session_id=ref.session,
+        opc_work_item_id=ref.item_id,
+    )
+
+
+def _ancestor(question: Question, item: WorkItem) -> Ancestor:
+    title = item.title + _UNFINISHED.get(item.phase, " (not finished)")
+    direct = item.id in (*question.item.depends_on, question.item.review_of)
+    if item.is_shadow and (task := rows.one(Task, key=item_key(question.ref.database, item.id))):
+        turn = current_round(task).turn
+        submission = None if task.status == Status.CANCELLED else latest_submission(task)
+        if submission and turn in (item.taken_turn, erased.TURN):
+            return Ancestor(title, item.role, submission_id=submission.id, direct=direct)
+        if turn == erased.TURN:  # The engine's copy must not bring the text back.
+            return Ancestor(title, item.role, erased.TEXT, direct=direct)
+    text = item.output
+    if item.handoff_report not in ("", item.output):
+        text += f"\n\nHand-off report:\n{item.handoff_report}"
+    if item.is_shadow:
+        text = unanswered(text)
+    return Ancestor(title, item.role, text, direct=direct, pending_files={"item_id": item.id})

@@ -1,0 +1,1 @@
+"""Keeping an install running: backups, health, metrics and housekeeping."""

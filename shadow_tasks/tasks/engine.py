@@ -1,0 +1,95 @@
+"""What the engine's side does to a task after parking it."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from artifacts.uploads import Upload, describe
+from shadow_tasks import audit
+from shadow_tasks.audit import Action
+from shadow_tasks.db import rows
+from shadow_tasks.db.writing import writing
+from shadow_tasks.models import AuditEntry, Ending, EngineHost, Status, Submission, Task, Upstream
+from shadow_tasks.tasks.files import attach, stored
+from shadow_tasks.tasks.rounds import current_round
+from shadow_tasks.tasks.transitions import OPEN, move
+from shadow_tasks.text import sha256, storable
+
+
+def answer_for(*, key: str, turn: str) -> Submission | None:
+    """The accepted answer to exactly this turn. An earlier round's, a late one or an unreviewed one is never it."""
+    task = rows.one(Task, key=key)
+    if task is None or task.status not in (Status.SUBMITTED, Status.RESUMED) or current_round(task).turn != turn:
+        return None
+    return rows.one(Submission, task_id=task.id, round=task.round, late=False)
+
+
+def mark_taken(*, submission: Submission) -> None:
+    """Call this after the engine has stored the answer, so that a crash in between only repeats the delivery."""
+    with writing():
+        task = Task.objects.get(id=submission.task_id)
+        if task.status == Status.SUBMITTED and task.round == submission.round:
+            move(task, Status.RESUMED, resumed_at=timezone.now())
+            audit.record(Action.RESUMED, None, task, submission=submission.id)
+
+
+def mark_told(*, task_id: str) -> None:
+    """The engine has stored that staff cancelled or waived this task."""
+    with writing():
+        task = Task.objects.get(id=task_id)
+        if task.status == Status.CANCELLED and task.engine_due:
+            rows.update(task, engine_due=False)
+            audit.record(Action.ENGINE_TOLD, None, task)
+
+
+def withdraw(*, task_id: str, reason: str) -> None:
+    _end(task_id, Ending.WITHDRAWN, Action.WITHDRAWN, reason)
+
+
+def raise_alarm(*, task_id: str, reason: str) -> None:
+    """The engine completed the work item, and not with a submission."""
+    _end(task_id, Ending.BYPASSED, Action.BYPASSED, reason)
+
+
+def _end(task_id: str, ending: Ending, action: Action, reason: str) -> None:
+    reason = storable(reason)
+    with writing():
+        task = Task.objects.get(id=task_id)
+        if task.status in OPEN:
+            move(task, Status.CANCELLED, ending=ending.value, status_reason=reason)
+            audit.record(action, None, task, note=reason, holder=task.holder_id)
+
+
+def note_resume_problem(*, task_id: str, reason: str) -> None:
+    """Say why an accepted submission is still waiting. The same reason again adds nothing."""
+    reason = storable(reason)
+    with writing():
+        task = Task.objects.get(id=task_id)
+        if task.status == Status.SUBMITTED and task.status_reason != reason:
+            rows.update(task, status_reason=reason)
+            audit.record(Action.RESUME_DELAYED, None, task, note=reason)
+
+
+def post_mail(*, task_id: str, message_id: str, text: str) -> None:
+    """Show the role's mail on its task, once."""
+    mail = sha256(storable(message_id))
+    with writing():
+        if not AuditEntry.objects.filter(task_id=task_id, action=Action.MAIL, details__contains=mail).exists():
+            audit.record(Action.MAIL, None, Task.objects.get(id=task_id), note=storable(text), mail=mail)
+
+
+def attach_upstream_files(*, upstream_id: str, uploads: Sequence[Upload]) -> None:
+    """Keep copies of an AI ancestor's files, and clear its `pending_files`."""
+    artifacts = [describe(upload) for upload in uploads]
+    with stored(artifacts, uploads), writing():
+        upstream = Upstream.objects.get(id=upstream_id)
+        if upstream.pending_files is not None:
+            rows.update(upstream, pending_files=None)
+            if artifacts:
+                files = attach(artifacts, task_id=upstream.task_id, upstream_id=upstream.id)
+                audit.record(Action.FILES_COPIED, None, upstream.task, files=files)
+
+
+def engine_is_online(task: Task) -> bool:
+    """Whether a process that could resume this task's run is up."""
+    return any(host.online for host in rows.where(EngineHost, home=task.engine_home))
