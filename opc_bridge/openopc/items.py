@@ -13,6 +13,7 @@ from typing import Any
 from opc_bridge.contract import WorkItem
 
 MARK = "shadow"
+PINNED_ROLES = "shadow_roles"
 ATTEMPT = "attempt_seq"
 REJECTIONS = "review_feedback_version"
 REVISION = "manager_mutation_revision"

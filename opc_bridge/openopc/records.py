@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from opc_bridge.contract import EngineRef
-from opc_bridge.openopc.items import ATTEMPT, EVOLUTION, MARK, REVISION, mark_of, turn_of
+from opc_bridge.openopc.items import ATTEMPT, EVOLUTION, MARK, PINNED_ROLES, REVISION, mark_of, turn_of
 from opc_bridge.openopc.tasks import PARKED_TURN, REF, TAKEN_KEY, TASK_MODE_TURN, request_key
 
 # A task-mode request that failed without an answer was cut off by a crash, and can still take one.
@@ -86,6 +86,32 @@ def bypassed_items(database: str | Path) -> list[BypassedItem]:
     """
     with closing(_connect(database)) as db:
         return [BypassedItem(*row) for row in db.execute(query)]
+
+
+def org_of_open_run(database: str | Path, session: str) -> str:
+    """The organisation that planned the session's unfinished run, or "" if it has none."""
+    query = """
+        SELECT json_extract(metadata, '$.runtime_spec.metadata.organization_id') FROM delegation_runs AS run
+        WHERE session_id IN (:session, (SELECT parent_session_id FROM tasks WHERE session_id = :session))
+        AND EXISTS (
+            SELECT 1 FROM delegation_work_items
+            WHERE run_id = run.run_id AND phase NOT IN ('approved', 'failed', 'cancelled')
+        )
+        ORDER BY created_at DESC LIMIT 1
+    """
+    with closing(_connect(database)) as db:
+        return next((org or "" for (org,) in db.execute(query, {"session": session})), "")
+
+
+def pinned_roles(database: str | Path, run_id: str) -> frozenset[str]:
+    """The roles that have been shadow roles at any time in this run."""
+    query = "SELECT role_id, work_item_id, json_extract(metadata, ?, ?) FROM delegation_work_items WHERE run_id = ?"
+    roles: set[str] = set()
+    with closing(_connect(database)) as db:
+        for role, item_id, found in db.execute(query, (*_paths(PINNED_ROLES, f"{MARK}.item"), run_id)):
+            pinned, marked = json.loads(found)
+            roles.update(pinned or (), [role] if marked == item_id else ())
+    return frozenset(roles)
 
 
 def paths_claimed_by(database: str, item_id: str) -> Iterator[str]:

@@ -47,7 +47,7 @@ class OpcResumeRepository:
         """Whether the engine is busy with this item, or will come to it without being told."""
         if run := live_runs.get(ref.run_id):
             item = await self._store.get_delegation_work_item(ref.item_id)
-            return ref.task_id in run.in_turn or item.phase.value != "awaiting_human"
+            return ref.task_id in run.roles_in_turn or item.phase.value != "awaiting_human"
         return bool(self._engine._active_task_run_registry.is_active(ref.project, ref.task_id))
 
     async def release(self, ref: EngineRef) -> None:

@@ -25,7 +25,7 @@ class LiveRun:
     shadow_roles: frozenset[str]
     wake: asyncio.Event  # The dispatcher's own; the engine's public wake call cannot reach it from another task.
     ended: asyncio.Event = field(default_factory=asyncio.Event)
-    in_turn: set[str] = field(default_factory=set)  # Items whose turn the engine is still writing up.
+    roles_in_turn: dict[str, str] = field(default_factory=dict)  # By task, until its turn is written up.
     handovers: dict[str, Handover] = field(default_factory=dict)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from opc_bridge.contract import EngineRef, item_key
 from opc_bridge.openopc.roles import is_shadow_agent
-from opc_bridge.openopc.runs import shadow_roles
+from opc_bridge.openopc.runs import live_runs, shadow_roles
 
 # Keys that the bridge adds to a task's metadata.
 REF = "shadow_ref"
@@ -42,6 +42,8 @@ def belongs_to_shadow_role(engine: Any, task: Any) -> bool:
         return True
     if task.linked_work_item_id and is_parked(task):  # Work that a person was given stays theirs if the org changes.
         return True
+    if run := live_runs.get(run_id_of(task)):
+        return run.roles_in_turn.get(task.id, task.assigned_to) in run.shadow_roles
     return task.assigned_to in shadow_roles(engine.org_engine).ids
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE
-from opc_bridge.openopc import items
+from opc_bridge.openopc import items, records
 from opc_bridge.openopc.patching import SeamGroup
 from opc_bridge.openopc.runs import LiveRun, live_runs, shadow_roles
 from opc_bridge.openopc.tasks import AWAITED_TASK, OWNER_STOPPED, REF, STOPPED, is_parked, ref_for, run_id_of
+from opc_bridge.resume.service import shadow_in_use
 
 EXECUTOR = "opc.layer2_organization.company_mode:CompanyWorkItemExecutor"
 
@@ -26,7 +28,10 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
     roles = shadow_roles(executor.org_engine)
     for problem in roles.problems:
         await executor._emit_progress(f"{BRIDGE_VOICE} {problem}", task_id=tasks[0].id)
-    if not roles.ids and not any(map(is_parked, tasks)):
+    held = roles.ids
+    if shadow_in_use():
+        held |= await asyncio.to_thread(records.pinned_roles, executor.store.db_path, run_id)
+    if not held and not any(map(is_parked, tasks)):
         return await original(executor, plan, tasks)
 
     # Org mode builds an engine for each message, and a second dispatcher would mark work in flight as interrupted.
@@ -34,8 +39,14 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
         other.wake.set()
         await other.ended.wait()
         tasks = [await executor.store.get_task(task.id) or task for task in tasks]
-    run = live_runs[run_id] = LiveRun(roles.ids, wake=executor._dispatcher_wake)
+    run = live_runs[run_id] = LiveRun(held, wake=executor._dispatcher_wake)
     try:
+        # A crash just after a turn's last write leaves its seat taken for good, and the engine frees none.
+        for seat in await executor.store.list_delegation_role_sessions(run_id):
+            if seat.status == "running":
+                await executor.store.update_delegation_role_session(
+                    seat.role_session_id, status="idle", focused_work_item_id=""
+                )
         return await original(executor, plan, tasks)
     finally:
         del live_runs[run_id]
@@ -66,13 +77,15 @@ async def track_turn(original: Any, executor: Any, session: Any, task: Any, *arg
     run = live_runs.get(run_id_of(task))
     if run is None:
         return await original(executor, session, task, *args, **kwargs)
-    if task.assigned_to in run.shadow_roles:  # Saved as the turn starts, so that a host finds it after a crash.
+    item = await items.find(executor.store, task.linked_work_item_id)
+    role = item.role if item else task.assigned_to
+    if role in run.shadow_roles:  # Saved as the turn starts, so that a host finds it after a crash.
         task.metadata[REF] = ref_for(executor.seat_executor.host, task).to_json()
-    run.in_turn.add(task.id)
+    run.roles_in_turn[task.id] = role
     try:
         return await original(executor, session, task, *args, **kwargs)
     finally:
-        run.in_turn.discard(task.id)
+        del run.roles_in_turn[task.id]
         run.handovers.pop(task.linked_work_item_id, None)
 
 

@@ -23,6 +23,8 @@ group = SeamGroup("Protect sign-offs")
 )
 async def check_write(original: Any, store: Any, item: Any, **options: Any) -> Any:
     item_id, run = item.work_item_id, live_runs.get(item.run_id)
+    if run:
+        item.metadata = {**item.metadata, items.PINNED_ROLES: sorted(run.shadow_roles)}
     if run and item.role_id in run.shadow_roles and not items.mark_of(item_id, item.metadata):
         item.metadata = {**item.metadata, **items.new_mark(item_id)}
         _make_false_housekeeping_work(item)

@@ -1,0 +1,43 @@
+"""A run keeps its organisation and its shadow roles, whatever the owner's next message or the org file says."""
+
+from tests.engine.harness import org
+from tests.engine.harness.llm import ToolCall
+from tests.engine.harness.stock import StockCompany
+
+
+def test_a_second_sign_off_asked_for_in_a_plain_chat_reaches_the_person(tmp_path):
+    with StockCompany(tmp_path) as company:
+        company.tasks()
+        company.launch_with_exec()
+        with company.chat("--project", "demo") as chat:
+            company.wait_for_output(chat, "Session")
+            chat.type("1")
+            company.wait_for_output(chat, "opc>")
+            company.submit(company.open_task("B"), "FINE")
+            company.wait_for_output(chat, "Pending delivery")
+            again = org.item("F", "legal") | {"allow_parallel_same_role": True, "non_overlap_guard": "French"}
+            company.llm.tools["boss", "*"] = [ToolCall("delegate_work", {"items": [again], "planning_context": "."})]
+
+            chat.type("Have legal sign off a French version too.")
+
+            assert company.open_task("F")["assigned_role"] == "legal"
+            company.wait_for_output(chat, 'Role legal, for "ITEM<F>"')
+        assert {call.role for call in company.llm.calls} <= {"", "boss", "writer"}
+
+
+def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_ai(company):
+    company.llm.plans["boss"] = [org.item("A", "analyst"), org.item("B", "legal", after="A")]
+    a_may_finish = company.llm.hold("A")
+    company.start_engine()
+    company.launch()
+    company.wait(lambda: company.llm.calls_as("analyst"))
+    company.kill_engine()
+    a_may_finish.set()
+    company.write_org(org.standard_roles(legal_agent=None))
+    company.start_engine()
+
+    company.command("say", text="continue", project_id="demo", session_id=company.session)()
+
+    assert company.open_task("B")["assigned_role"] == "legal"
+    assert company.phase("B") == "awaiting_human"
+    assert {call.role for call in company.llm.calls} <= {"", "boss", "analyst"}
