@@ -1,61 +1,44 @@
-"""The main job: A -> B (shadow) -> C, with D on its own."""
+"""The main job: the trial's scenarios, and what the trial leaves out."""
 
 import re
-from pathlib import Path
+from functools import partial
 
 import pytest
 
+from opc_bridge.trial import scenarios
 from tests.engine.harness.company import GOAL
 from tests.engine.harness.llm import ToolCall
 
-OPINION = "We may publish, once clause 4 is cut."
+
+@pytest.mark.parametrize("scenario", scenarios.SCENARIOS.values(), ids=lambda scenario: scenario.__name__)
+def test_the_trials_scenario(company, scenario):
+    scenario(company)
+
+    for task in company.tasks():
+        assert company.actions(task).count("resumed") == task["round"]
 
 
-def assert_only_b_waits(company):
-    assert [company.phase(key) for key in "ABCD"] == ["approved", "awaiting_human", "waiting_dependencies", "approved"]
-    assert not company.llm.calls_as("writer")
-    assert not company.llm.calls_as("legal")
+def test_a_server_inside_the_engines_process_serves_as_well(company):
+    company.start_engine = partial(company.start_engine, "--embed-server")
+
+    scenarios.park_and_answer(company)
+
+    assert company.server is None
 
 
-def assert_c_ran_with_the_answer(company, task):
-    company.wait_for_delivery()
-    [call] = company.llm.calls_as("writer", "integrate")
-    assert OPINION in call.prompt
-    assert "Delivered by ada (a person) in role legal." in call.prompt
-    assert Path(re.search(r"File: (.*意见\.md)", call.prompt)[1]).read_bytes() == b"Cut clause 4."
-    assert not company.llm.calls_as("legal")
-    company.wait_for_status(task, "resumed")
-    assert company.actions(task).count("resumed") == 1
-    assert [(row["id"], row["round"]) for row in company.tasks()] == [(task["id"], 1)]
-
-
-@pytest.mark.parametrize("server", ["embedded", "sidecar"])
-def test_work_parks_and_the_run_resumes_with_the_deliverable(company, server):
-    company.start_engine(*["--embed-server"] * (server == "embedded"))
-    company.launch()()
-    assert_only_b_waits(company)
-
-    task = company.open_task("B")
-    company.submit(task, OPINION, files=[("意见.md", b"Cut clause 4.")])
-
-    assert_c_ran_with_the_answer(company, task)
-    company.quit_engine()
-
-
-@pytest.mark.parametrize("server", ["embedded", "sidecar"])
-def test_a_submission_made_after_the_engine_was_killed_resumes_the_run(company, server):
-    flags = ["--embed-server"] * (server == "embedded")
-    company.start_engine(*flags)
+def test_a_submission_made_after_an_engine_and_its_embedded_server_were_killed_resumes_the_run(company):
+    company.start_engine("--embed-server")
     company.launch()()
     company.kill_engine()
-    company.url = None  # An embedded server died with the engine, so a sidecar takes the submission.
+    company.url = None  # So a sidecar takes the submission.
 
     task = company.open_task("B")
-    company.submit(task, OPINION, files=[("意见.md", b"Cut clause 4.")])
-    assert_only_b_waits(company)
-    company.start_engine(*flags)
+    scenarios.answer(company, task)
+    scenarios.check_waiting(company)
+    company.start_engine("--embed-server")
 
-    assert_c_ran_with_the_answer(company, task)
+    scenarios.check_finished(company, task)
+    assert company.actions(task).count("resumed") == 1
 
 
 def test_the_brief_has_the_assignment_and_all_upstream_work_and_long_text_goes_on_whole(company, tmp_path):

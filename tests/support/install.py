@@ -6,12 +6,11 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
-import time
 from contextlib import closing
 from pathlib import Path
 
-import httpx
-
+from opc_bridge.trial.checks import wait_for
+from opc_bridge.trial.sandbox import Sandbox
 from tests.support import services
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,35 +19,16 @@ SERVE = [sys.executable, "-c", "from shadowproject.cli import serve; serve()"]
 BOOT = "from shadowproject.boot import boot; boot()\n"
 
 
-def wait_for(condition, seconds=60, every=0.05):
-    """The condition's first true value."""
-    give_up = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < give_up, f"still false after {seconds} s: {condition}"
-        time.sleep(every)
-    return value
+class Install(Sandbox):
+    home_name = ".opc"
 
-
-class Install:
     def __init__(self, folder, **settings):
-        self.folder = Path(folder)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.data = self.folder / ".opc" / "shadow"
+        super().__init__(folder, **settings)
+        self.server = None
+
+    def environment(self):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHADOW_", "DJANGO_"))}
-        self.env = inherited | {"OPC_HOME": str(self.folder / ".opc"), "PYTHONPATH": str(ROOT), **settings}
-        self.processes = []
-        self.clients = []
-        self.server = self.url = None
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        for client in self.clients:
-            client.close()
-        for process in self.processes:
-            process.kill()
-            process.wait()
+        return inherited | {"PYTHONPATH": str(ROOT)}
 
     def run(self, *command, stdin="", check=True):
         done = subprocess.run(
@@ -91,13 +71,7 @@ class Install:
         return self.url
 
     def client(self, username=None, password=PASSWORD, url=None):
-        """An httpx client for /api/v1, signed in if given a name."""
-        client = httpx.Client(base_url=f"{url or self.url}/api/v1", trust_env=False, timeout=60)
-        self.clients.append(client)
-        if username:
-            login = client.post("/auth/login", json={"username": username, "password": password}).raise_for_status()
-            client.headers["Authorization"] = f"Bearer {login.json()['access_token']}"
-        return client
+        return super().client(username, password, url)
 
     def sql(self, statement, *params):
         if url := self.env.get("SHADOW_DATABASE_URL"):

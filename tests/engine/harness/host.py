@@ -1,32 +1,22 @@
-"""The engine's process: what a user's own `main.py` would be. It obeys JSON lines on stdin.
-
-Run by the interpreter that has OpenOPC. Replies and progress go to `events.jsonl` in the working folder.
-"""
+"""The trial's engine process, with more commands, and with flags that break things. Run by the engine's Python."""
 
 import argparse
 import asyncio
-import json
-import os
-import sys
 import time
-import traceback
 from pathlib import Path
 
-
-def record(event, **details):
-    with open("events.jsonl", "a") as file:
-        file.write(json.dumps({"event": event, "at": time.time(), **details}, default=str) + "\n")
+from opc_bridge.openopc.hosts import scripted
 
 
-class Host:
-    def __init__(self, engine, prelude):
-        self.engine = engine
+class Host(scripted.ScriptedHost):
+    def __init__(self, project, prelude):
+        super().__init__(project)
         self.prelude = prelude
         self.turns = set()
 
     async def say(self, text, **options):
         self.turns.add(asyncio.current_task())
-        return await self.engine.process_message(text, **options)
+        return await super().say(text, **options)
 
     async def stop(self, **options):
         """As the Office UI's Stop button does: suspend the run, then cancel the owner's turn."""
@@ -60,47 +50,19 @@ class Host:
     async def cpu_seconds(self):
         return time.process_time()
 
-    async def obey(self, command):
-        try:
-            record("reply", id=command["id"], value=await getattr(self, command["name"])(**command["options"]))
-        except BaseException:
-            record("reply", id=command["id"], error=traceback.format_exc())
-
 
 async def main(options):
     prelude = {}
     if options.prelude:
         exec(Path(options.prelude).read_text(), prelude)
     if options.bridge:
-        from opc.layer3_agent.adapters.registry import ADAPTER_CLASSES
-
-        from shadow_adapter import ShadowModeAdapter
-
-        ADAPTER_CLASSES["shadow"] = ShadowModeAdapter
+        scripted.register_adapter()
     url = None
     if options.embed_server:
         from shadow_adapter import start_server_in_thread
 
         url = start_server_in_thread(port=0).url
-
-    from opc.core.config import OPCConfig
-    from opc.engine import OPCEngine
-
-    async def on_progress(text, **_):
-        record("progress", text=text)
-
-    async def on_escalation(text, choices):
-        return "approve_once"
-
-    engine = OPCEngine(
-        OPCConfig.load(), project_id=options.project, on_progress=on_progress, on_escalation=on_escalation
-    )
-    await engine.initialize()
-    record("ready", pid=os.getpid(), url=url)
-    host, commands = Host(engine, prelude), set()
-    while line := await asyncio.to_thread(sys.stdin.readline):
-        commands.add(asyncio.create_task(host.obey(json.loads(line))))
-    await engine.shutdown()
+    await Host(options.project, prelude).serve(url=url)
 
 
 if __name__ == "__main__":
