@@ -4,48 +4,61 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-import yaml
-
 from opc_bridge.doctor.findings import Finding, note, ok, problem
-from opc_bridge.openopc.roles import AGENT_NAME, find_shadow_roles, is_shadow_agent
+from opc_bridge.openopc.org_files import AGENT_NAME, CORPORATE, FOLDER
+from opc_bridge.openopc.orgs import Org, load_orgs
+from opc_bridge.openopc.roles import UnclearRoles, find_mistakes, find_shadow_roles
 from shadow_tasks.models import Account, AccountKind, Grant
 
-Org = dict[str, str | None]  # Each role's agent.
 
-
-def check_roles(home: Path, built_in: Sequence[str], has_database: bool) -> Iterator[Finding]:
-    orgs: dict[str, Org] = {"corporate": dict.fromkeys(built_in)}
-    for path in sorted(home.glob("config/company_orgs/org_*_config.yaml")):
-        try:
-            orgs.setdefault(path.name.removeprefix("org_").removesuffix("_config.yaml"), {}).update(_read_org(path))
-        except (OSError, ValueError, yaml.YAMLError) as error:
-            yield problem(f"OpenOPC cannot load {path}: {error}")
+def check_roles(
+    home: Path, built_in: Sequence[str], has_database: bool, python: str | None = None
+) -> Iterator[Finding]:
+    """`python` is the engine's, whose own loader then judges the files."""
+    loaded = load_orgs(home, python)
+    orgs = loaded.by_id.values()
+    if loaded.no_engine:
+        corporate = loaded.by_id[CORPORATE]
+        corporate.roles = {role: corporate.roles.get(role, {}) for role in built_in or corporate.roles}
+        if python:
+            yield note(f"Only the org files' encoding and shape were checked. {loaded.no_engine}")
+    for org in orgs:
+        if org.error:
+            yield problem(f"OpenOPC cannot load {org.path}. {org.error}")
     try:
-        shadow = [(name, role) for name, org in orgs.items() for role in sorted(find_shadow_roles(org, home).ids)]
-        yield from map(problem, find_shadow_roles({role: None for org in orgs.values() for role in org}, home).problems)
-    except ValueError as error:
+        shadow = {org.id: find_shadow_roles(org.agents, home).ids for org in orgs}
+        yield from map(problem, find_shadow_roles({role: None for org in orgs for role in org.roles}, home).problems)
+    except UnclearRoles as error:
         yield problem(str(error))
         return
 
-    for name, org in orgs.items():
-        for role, agent in org.items():
-            if not is_shadow_agent(agent) and get_close_matches(str(agent).lower(), [AGENT_NAME]):
-                yield problem(f"Role {role} of {name} has the agent {agent!r}, so an AI does its work. Write `shadow`.")
-    for name, role in shadow:
-        yield _takers(name, role, has_database)
-    if not shadow:
+    for org in orgs:
+        if not org.error:
+            yield from _mistakes(org, shadow[org.id])
+        for role in sorted(shadow[org.id]):
+            yield _takers(org.id, role, has_database)
+    if not any(shadow.values()) and not any(org.error for org in orgs):
         yield note(
-            f"No organisation in {home / 'config' / 'company_orgs'} has a shadow role, so only `--agent shadow` parks. "
-            "Give a role `preferred_external_agent: shadow` in its org_<id>_config.yaml."
+            f"No organisation in {home / FOLDER} has a shadow role, so only `--agent shadow` parks. "
+            "Run `shadow-manage connect ROLE`."
         )
 
 
-def _read_org(path: Path) -> Org:
-    document = yaml.safe_load(path.read_bytes()) or {}
-    roles = (document.get("roles") or []) if isinstance(document, dict) else None
-    if not isinstance(roles, list) or not all(isinstance(role, dict) and "id" in role for role in roles):
-        raise ValueError("`roles:` must be a list, each of whose entries begins with `- id: <role>`.")
-    return {str(role["id"]): role.get("preferred_external_agent") for role in roles}
+def _mistakes(org: Org, shadow: frozenset[str]) -> Iterator[Finding]:
+    for role, agent in org.agents.items():
+        if role not in shadow and get_close_matches(str(agent).lower(), [AGENT_NAME]):
+            yield problem(f"Role {role} of {org.id} has the agent {agent!r}, which is not `shadow`. Correct it.")
+    if not org.file:
+        return
+    yield from map(problem, find_mistakes(org.path, org.file, org.roles, shadow))
+    for stray in org.file.strays:
+        if stray.role in shadow:
+            yield note(f"{org.path}, line {stray.line}, can go: {stray.why}. Role {stray.role} parks without it.")
+    if org.id != CORPORATE and org.file.declared_id not in ("", org.id):
+        yield problem(
+            f"{org.path} has `organization_id: {org.file.declared_id}`, so OpenOPC saves it over that organisation's "
+            f"file. Write `organization_id: {org.id}`."
+        )
 
 
 def _takers(org: str, role: str, has_database: bool) -> Finding:

@@ -27,7 +27,7 @@ class Command(BaseCommand):
         absent = [note(f"{databases.describe_database()} does not exist yet. The first park or server makes it.")]
         sections: dict[str, list[Iterable[Finding]]] = {
             "Engine": [engine.findings],
-            "Roles": [check_roles(home, engine.built_in_roles, has_database)],
+            "Roles": [check_roles(home, engine.built_in_roles, has_database, options["python"])],
             "Database": [
                 databases.check_server() if has_database else absent,
                 databases.check_parks(home, has_database),
