@@ -1,6 +1,7 @@
 """A backup is a data folder: one SQLite file and the files that it names, whatever the install itself runs on."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,14 +35,15 @@ class Copied:
         return words
 
 
-def back_up(folder: Path) -> Copied:
-    """Safe while serving. The folder appears only when it is whole."""
+def back_up(folder: Path, first: Callable[[Path], object] = lambda _: None) -> Copied:
+    """Safe while serving. The folder appears only when it is whole. `first` adds to it before our data is copied."""
     if folder.exists():
         raise Invalid(f"{folder} already exists. Name a new folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f"{folder.name}.partial-", dir=folder.parent) as scratch:
         draft = Path(scratch, "backup")
         draft.mkdir(mode=0o700)
+        first(draft)
         if connection.vendor == "sqlite":
             connection.ensure_connection()
             with closing(sqlite3.connect(draft / DATABASE)) as copy:
@@ -56,8 +58,11 @@ def back_up(folder: Path) -> Copied:
     return copied
 
 
-def restore(folder: Path) -> Copied:
-    """Into the configured database and storage, which must be unused. The backup is not changed."""
+def restore(folder: Path, first: Callable[[Path], object] = lambda _: None) -> Copied:
+    """Into the configured database and storage, which must be unused. The backup is not changed.
+
+    `first` is given the backup once that is known to be usable. If it fails, the restore can be repeated.
+    """
     if not (folder / DATABASE).is_file():
         raise Invalid(f"{folder} is not a backup: it has no {DATABASE}.")
     if Account.objects.exists() or Task.objects.exists():
@@ -68,6 +73,7 @@ def restore(folder: Path) -> Copied:
         with closing(sqlite3.connect(read_only, uri=True)) as original, closing(sqlite3.connect(upgraded)) as copy:
             original.backup(copy)
         with sqlite_file(upgraded) as backup:
+            first(folder)
             copied = _copy_files(backup, SyncedFileStorage(location=folder / FILES), default_storage)
             replace_rows(backup, DEFAULT_DB_ALIAS)
     return copied
