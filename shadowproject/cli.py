@@ -19,6 +19,7 @@ from shadowproject import config
 
 # These must not create a database or a secret just by starting.
 COMMANDS_WITHOUT_DATA = {
+    "connect",
     *("help", "--help", "-h", "version", "--version"),
     *("doctor", "makemigrations", "runengine", "runworker", "spectacular"),
 }
@@ -66,6 +67,7 @@ def serve() -> None:
     data = parser.add_mutually_exclusive_group()
     data.add_argument("--db", help="SQLite file (default: <OPC home>/shadow/shadow.db)")
     data.add_argument("--demo", action="store_true", help="run a simulated company in a throwaway folder")
+    parser.add_argument("--no-engine", action="store_true", help="do not host OpenOPC, even if it is installed here")
     flags = parser.parse_args()
 
     stopping = threading.Event()
@@ -73,17 +75,21 @@ def serve() -> None:
         signal.signal(stop_signal, lambda *_: stopping.set())
 
     with _console(), ExitStack() as cleanup:
-        config.override(SHADOW_API_HOST=flags.host, SHADOW_API_PORT=flags.port)
+        given = {"SHADOW_API_HOST": flags.host, "SHADOW_API_PORT": flags.port}
         if flags.db:
-            config.override(SHADOW_DB_PATH=flags.db, SHADOW_DATABASE_URL="")
+            given |= {"SHADOW_DB_PATH": flags.db, "SHADOW_DATABASE_URL": ""}
+        config.override(**given)
         if flags.demo:
             from shadowproject.demo import run_demo
 
             cleanup.enter_context(run_demo())
         else:
+            from shadowproject.engine_child.supervisor import engine_is_installed, hosting_engine
             from shadowproject.server import start_server_in_thread
 
             cleanup.enter_context(start_server_in_thread())
+            if not flags.no_engine and engine_is_installed():
+                cleanup.enter_context(hosting_engine(given))
         # This process is ours alone. Requests make few cycles, so frequent collections only cost time.
         gc.freeze()
         gc.set_threshold(20_000)

@@ -31,7 +31,8 @@ class Command(BaseCommand):
 
 
 async def _told_to_stop() -> None:
-    loop, told = asyncio.get_running_loop(), asyncio.Event()
+    told: list[int] = []
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop_signal, lambda *_: loop.call_soon_threadsafe(told.set))
-    await told.wait()
+        signal.signal(stop_signal, lambda number, _: told.append(number))
+    while not told:  # Polled, because a signal that another thread raises does not wake the loop.
+        await asyncio.sleep(0.2)
