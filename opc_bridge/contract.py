@@ -1,34 +1,38 @@
-"""The bridge's own view of the engine's work. `opc_bridge.openopc.items` fills it in."""
+"""What the two sides of the bridge say to each other. It imports neither an engine nor Django.
+
+A run, an item and an answer are known by their ids. Folders and project names change while a task waits, so a driver
+looks those up when it needs them.
+"""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from shadow_tasks.signoffs.plan import PlannedItem, Stage
 
 BRIDGE_VOICE = "[OpenOPC Shadow]"  # Begins everything that the bridge says in its own name.
-ENDED_PHASES = frozenset({"approved", "failed", "cancelled"})
-
-
-def item_key(database: str | Path, item_id: str) -> str:
-    """The key of an item's task. A copied project keeps its item ids, so the project's folder is part of it."""
-    return f"{os.path.basename(os.path.dirname(database))}/{item_id}"
 
 
 @dataclass(frozen=True)
-class WorkItem:
-    id: str
-    title: str = ""
-    role: str = ""
-    phase: str = "ready"
-    parent_id: str = ""
-    depends_on: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ()  # `depends_on` without the work that the item has itself delegated.
-    is_shadow: bool = False
+class Receipt:
+    """The engine's record of the last answer that it took for an item."""
+
+    turn: str
+    answer_id: str  # Release 1.0 left this empty.
+
+    def is_for(self, turn: str, answer_id: str) -> bool:
+        return self.turn == turn and self.answer_id in ("", answer_id)
+
+
+@dataclass(frozen=True)
+class WorkItem(PlannedItem):
     turn: str = ""  # Changes when the engine takes an answer or a manager edits the item, and at no other time.
-    taken_turn: str = ""  # The last turn whose answer the engine took.
+    receipt: Receipt | None = None
     assignment: str = ""
     deliverables: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
@@ -36,39 +40,32 @@ class WorkItem:
     output: str = ""
     handoff_report: str = ""
     review_of: str = ""  # On a review, the item to be judged.
-    deleted: bool = False
-    replaced_by: tuple[str, ...] = ()
-    handles_failures: bool = False  # A manager's item that was woken to decide about failed work.
 
 
 @dataclass(frozen=True)
 class EngineRef:
-    """What it takes to find a parked item again, weeks later and from another process."""
+    """Finds a parked item again, weeks later and from another process. Tasks store it, so new fields need defaults."""
 
-    key: str
-    database: str
-    project: str
-    session: str
     task_id: str
+    session: str
     role: str
-    workspace: str
-    item_id: str = ""  # Task mode has no work item and no run.
+    item_id: str = ""
     run_id: str = ""
-    org_id: str = ""  # Set in org mode only.
+    request_id: str = ""  # Task mode has no item and no run, and reuses one task for all of a session's requests.
+    own_store: str = ""  # The database of a program that keeps it outside the engine's home.
 
     @property
-    def mode(self) -> str:
-        if not self.item_id:
-            return "task"
-        return "org" if self.org_id else "company"
+    def key(self) -> str:
+        """The key of the item's task."""
+        return self.item_id or f"{self.task_id}/{self.request_id}"
 
     def to_json(self) -> dict[str, str]:
         return dict(vars(self))
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> EngineRef | None:
-        """None for a task that some other caller parked, such as the demo."""
-        return cls(**data) if set(data) == {field.name for field in fields(cls)} else None
+    def from_json(cls, data: Mapping[str, Any]) -> EngineRef:
+        """Raises TypeError if an id is missing."""
+        return cls(**{known.name: data[known.name] for known in fields(cls) if known.name in data})
 
 
 @dataclass(frozen=True)
@@ -77,11 +74,14 @@ class Question:
 
     ref: EngineRef
     engine_home: str
+    project: str
+    workspace: Path
     item: WorkItem
     kind: str
     description: str
     brief: str
     feedback: str = ""
+    owner_message: str = ""
     priority: int = 5
     ancestors: Sequence[WorkItem] = ()
     dependants: Sequence[dict[str, str]] = ()
@@ -92,6 +92,7 @@ class Question:
 class Reply:
     """An accepted submission or a decision by staff, as the engine is to read it."""
 
+    id: str  # For the receipt.
     outcome: str  # A submission's outcome, or "cancelled" or "waived".
     text: str
     files: Sequence[Path] = ()
@@ -99,10 +100,88 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Waiting:
-    """A parked turn that the engine should be made to dispatch again."""
+class ItemState:
+    stage: Stage
+    turn: str = ""
+    receipt: Receipt | None = None
+    reason: str = ""
 
-    ref: EngineRef
-    turn: str
-    task_id: str = ""  # Empty if the park was never recorded.
-    problem: str = ""
+
+@dataclass(frozen=True)
+class BypassedItem:
+    """A shadow role's item whose last turn ended without the bridge, and so with an AI's words."""
+
+    id: str
+    title: str
+    role: str
+    project: str
+    attempt: int
+
+
+@dataclass
+class Survey:
+    """What the engine's records hold that no event announces."""
+
+    parked: list[tuple[EngineRef, str]] = field(default_factory=list)  # Each with its turn.
+    in_flight: list[EngineRef] = field(default_factory=list)  # One item of each run that a crash may have cut off.
+    bypassed: list[BypassedItem] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # What could not be read.
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: str
+    text: str
+
+
+class RunState(Enum):
+    IDLE = auto()
+    LIVE = auto()  # This process is working on it.
+    BUSY = auto()  # Something else is, or may be. Look again later.
+    CUT_OFF = auto()  # A crash or a restart halted it.
+    STOPPED = auto()  # The owner halted it, and only they may continue it.
+
+
+class EngineRecords(Protocol):
+    """What an engine has stored. Reading it needs no running engine, and blocks."""
+
+    @property
+    def home(self) -> str: ...
+
+    def states_of(self, refs: Sequence[EngineRef]) -> dict[str, ItemState]:
+        """By key, without the items that no longer exist. Raises if it cannot tell."""
+
+    def needs_survey(self) -> bool:
+        """Cheap. Whether a project has been made, renamed or deleted, or a park has failed, since the last one."""
+
+    def survey(self) -> Survey: ...
+
+    def letters_for(self, ref: EngineRef) -> Sequence[Letter]:
+        """All mail to the item's role in its run. Cheap while none is new."""
+
+    def files_of(self, ref: EngineRef, ancestor_id: str) -> tuple[Path, list[str]]:
+        """The run's workspace, and the names of the files that an AI wrote or listed there. None is checked."""
+
+
+class EngineDriver(Protocol):
+    """How one process makes its engine take answers. In turn, the engine calls `tasks.turns.take_turn`."""
+
+    label: str
+    has_owner: bool  # Whether someone can watch its runs. A process without gives way to one with.
+
+    @property
+    def records(self) -> EngineRecords: ...
+
+    def note_others(self, *, outranked: bool) -> None:
+        """Called every second, to say whether a process that comes before this one is up in the same home."""
+
+    async def reserve(self, ref: EngineRef) -> AbstractContextManager[object] | None:
+        """Keep the item's run for this process until the result is left. Re-entrant. None if another has it."""
+
+    async def state_of_run(self, ref: EngineRef) -> RunState: ...
+
+    async def wake(self, refs: Sequence[EngineRef]) -> list[EngineRef]:
+        """Have a live run give these items another turn. Returns those that it was not already coming to."""
+
+    async def resume(self, ref: EngineRef, items: Sequence[EngineRef]) -> None:
+        """Start an idle or cut-off run, with another turn for these items. This lasts until the run next stops."""

@@ -9,14 +9,6 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _waiting: "dict[str, list[Callable[[], None]]]" = {}
-_packages: "set[str]" = set()
-_running: "set[str]" = set()  # In sys.modules already, but with their code only partly run.
-
-
-def watch_package(name: str) -> None:
-    """Have `when_imported` wait for this package's modules even if it is called in the middle of their import."""
-    _packages.add(name)
-    _add_finder()
 
 
 def when_imported(module_name: str, callback: "Callable[[], None]") -> None:
@@ -24,14 +16,10 @@ def when_imported(module_name: str, callback: "Callable[[], None]") -> None:
 
     A callback that raises fails the import and is kept, so a second import cannot succeed without it.
     """
-    if module_name in sys.modules and module_name not in _running:
+    if module_name in sys.modules:
         callback()
         return
     _waiting.setdefault(module_name, []).append(callback)
-    _add_finder()
-
-
-def _add_finder() -> None:
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
@@ -41,7 +29,7 @@ class _Finder:
     def find_spec(
         cls, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name not in _waiting and name.partition(".")[0] not in _packages:
+        if name not in _waiting:
             return None
         found = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not cls)
         spec = next(filter(None, found), None)
@@ -61,11 +49,7 @@ class _Loader:
     def exec_module(self, module: "ModuleType") -> None:
         name = module.__name__
         module.__loader__ = module.__spec__.loader = self._loader  # type: ignore[assignment,union-attr]
-        _running.add(name)
-        try:
-            self._loader.exec_module(module)  # type: ignore[attr-defined]
-        finally:
-            _running.discard(name)
+        self._loader.exec_module(module)  # type: ignore[attr-defined]
         for callback in _waiting.get(name, []):
             callback()
         _waiting.pop(name, None)

@@ -35,8 +35,8 @@ def run_demo() -> Iterator[Demo]:
         )
         boot()
 
+        from opc_bridge.simulated.demo import SHADOW_ROLES, company_running
         from shadow_tasks.accounts.accounts import RoleGrant, create_account
-        from shadow_tasks.simulation import SHADOW_ROLES, SimulatedCompany
 
         password = secrets.token_hex(6)
         create_account(actor=None, username=ADMINISTRATOR, password=password, admin=True)
@@ -50,6 +50,5 @@ def run_demo() -> Iterator[Demo]:
                 f"  Password  {password}\n",
                 flush=True,
             )
-            company = SimulatedCompany(home=folder)
-            with company.running():
-                yield Demo(server.url, password, company.finished)
+            with company_running(Path(folder)) as finished:
+                yield Demo(server.url, password, finished)

@@ -1,6 +1,6 @@
 """The demo's story, unattended: a script plays the contractor over REST while the simulated company runs.
 
-This is not a test of the bridge. Those are in tests/engine, on the real engine.
+The bridge is tested on the real engine in tests/engine.
 """
 
 import sys

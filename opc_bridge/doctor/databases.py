@@ -2,13 +2,17 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 
+from opc_bridge.contract import EngineRef, Survey
 from opc_bridge.doctor.findings import Finding, note, ok, problem
-from opc_bridge.openopc import records as engine_database
+from opc_bridge.openopc.database import EngineDatabase
+from opc_bridge.openopc.records import OpenOpcRecords, databases_in
+from opc_bridge.tasks.outbox import UNSETTLED
 from shadow_tasks import links
 from shadow_tasks.models import EngineHost, Status, Task
 from shadow_tasks.tasks.engine import engine_is_online
@@ -16,6 +20,7 @@ from shadow_tasks.tasks.triage import count_tasks
 
 MOST_LISTED = 20
 SAME_SETTINGS = "Give the engine and the server the same OPC_HOME, SHADOW_DB_PATH and SHADOW_DATABASE_URL."
+START_A_HOST = "Start `shadow-serve`, `opc ui` or `shadow-manage runengine` where you run `opc`."
 
 
 def describe_database() -> str:
@@ -36,17 +41,26 @@ def check_server() -> Iterator[Finding]:
 def check_parks(home: Path, has_database: bool) -> Iterator[Finding]:
     """Each item that the engine has parked must have its task here."""
     named = settings.SHADOW_OPC_STORE_PATH
-    paths = [Path(named).expanduser()] if named else engine_database.databases_in(home)
+    paths = [Path(named).expanduser()] if named else databases_in(home)
     if not paths:
         yield note(f"OpenOPC has not run in {home} yet. If it runs elsewhere, set OPC_HOME.")
     for path in paths:
         try:
-            keys = {ref.key for ref, _ in engine_database.parked_turns(path)}
+            survey = Survey() if (database := EngineDatabase(path)).is_empty() else database.survey()
         except sqlite3.Error as error:
             source = " (SHADOW_OPC_STORE_PATH)" if named else ""
             yield problem(f"Cannot read {path}{source} as an OpenOPC database: {error}.")
             continue
+        keys = {ref.key for ref, _ in survey.parked}
         known = set(Task.objects.filter(key__in=keys).values_list("key", flat=True)) if has_database else set()
+        if closed := Task.objects.filter(key__in=known).exclude(UNSETTLED).count() if known else 0:
+            yield problem(
+                f"{path}: {closed} parked items have tasks that are already closed. Was the engine's data restored? "
+                f"A host offers their stored answers again. {START_A_HOST}"
+            )
+        for item in survey.bypassed:
+            if not (has_database and Task.objects.filter(key=item.id, acknowledged_at__isnull=False).exists()):
+                yield problem(f'{path}: "{item.title}" of role {item.role} was completed without a submission.')
         if unknown := len(keys - known):
             yield problem(f"{path}: {unknown} of {len(keys)} parked are not in {describe_database()}. {SAME_SETTINGS}")
         elif keys:
@@ -59,14 +73,17 @@ def check_results(home: Path) -> Iterator[Finding]:
     hosts = [host for host in EngineHost.objects.filter(home=str(home.resolve())).order_by("id") if host.online]
     for host in hosts:
         yield ok(f"An engine is up: {host.label}, process {host.pid} on {host.machine}.")
+        if host.problem:
+            yield problem(f"It cannot check its runs, so it can raise no alarm about them. {host.problem}")
     if not hosts:
-        yield note("No engine is up. Answers wait for `opc ui`, `opc chat` or `shadow-manage runengine`.")
+        yield note("No engine is up. Answers wait for `shadow-serve`, `opc ui`, `opc chat` or `runengine`.")
 
     due = Task.objects.filter(engine_due=True).order_by("updated_at")
     for task in due[:MOST_LISTED]:
         about = f'The result of "{task.title}" ({links.task_url(task.id)}) is waiting.'
         if not engine_is_online(task):
-            yield problem(f"{about} No engine is up in {task.engine_home}. Start `shadow-manage runengine` there.")
+            folder = _home_of(task, home)
+            yield problem(f"{about} No engine is up in {folder}. Start `shadow-manage runengine` there.")
         elif task.status == Status.SUBMITTED and task.status_reason:
             yield problem(f"{about} {task.status_reason}")
         else:
@@ -79,3 +96,11 @@ def check_results(home: Path) -> Iterator[Finding]:
         yield note(f"Waiting for a second person's approval, before the engine may have them: {in_review}.")
     if failed := count_tasks(status=Status.FAILED):
         yield problem(f"Failed by workers, and waiting for staff to retry, assign or cancel them: {failed}.")
+
+
+def _home_of(task: Task, home: Path) -> str:
+    """The task's own record is out of date if the folder has moved since a host was last up."""
+    with suppress(TypeError, OSError):
+        if OpenOpcRecords(home).states_of([EngineRef.from_json(task.engine_ref)]):
+            return str(home)
+    return task.engine_home

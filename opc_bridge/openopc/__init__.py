@@ -1,1 +1,4 @@
-"""Every use of an OpenOPC name that is not public: its methods, metadata keys and tables."""
+"""The OpenOPC driver: the only code that imports `opc`.
+
+The modules that `install` loads import none of it at their top, because they load while the engine itself is loading.
+"""

@@ -1,4 +1,4 @@
-"""The name `shadow` among the engine's agents. Importing this installs the seams, and lets the process resume runs."""
+"""The name `shadow` among the engine's agents. Importing this installs the patches, and has the process resume runs."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from typing import Any
 from opc.core.models import AgentStatus
 from opc.layer3_agent.adapters.base import ExternalAgentAdapter
 
-from opc_bridge.openopc.driver import declare_long_lived
-from opc_bridge.openopc.hosts.install import install_everything
+from opc_bridge.openopc.hosts.embedded import declare_long_lived
+from opc_bridge.openopc.install import install
 from opc_bridge.openopc.roles import AGENT_NAME
 
 
 class ShadowModeAdapter(ExternalAgentAdapter):
-    """The engine runs an adapter as a process, which can finish or fail but cannot wait. So the seams do the work."""
+    """The engine runs an adapter as a process, which can finish or fail but cannot wait. So the patches do the work."""
 
     agent_type = default_command = AGENT_NAME
 
@@ -31,5 +31,5 @@ class ShadowModeAdapter(ExternalAgentAdapter):
         raise NotImplementedError("Give the work to the engine with process_message. It parks a shadow role's turns.")
 
 
-install_everything()
+install()
 declare_long_lived()

@@ -1,7 +1,7 @@
 """Reads the engine's work items, and keeps the bridge's mark on those of shadow roles.
 
-The mark counts the answers that the engine has taken. It is raised in the very write that moves the item on, so after
-a crash the item itself says whether an answer took effect.
+The mark counts the answers that the engine has taken, and names the last. It changes in the very write that moves the
+item on, so after a crash the item itself says whether an answer took effect.
 """
 
 from __future__ import annotations
@@ -10,38 +10,36 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from opc_bridge.contract import WorkItem
-
-MARK = "shadow"
-PINNED_ROLES = "shadow_roles"
-ATTEMPT = "attempt_seq"
-REJECTIONS = "review_feedback_version"
-REVISION = "manager_mutation_revision"
-EVOLUTION = "self_evolution_checkpoint_id"  # Unlike an item's kind, not something that a manager can set.
-SETTLEMENT = "dependency_settlement"
-NO_REWORK_CAP = {"max_review_reworks": 1_000_000}  # At its cap, the engine approves work that was just rejected.
+from opc_bridge.contract import Receipt, WorkItem
+from opc_bridge.openopc.schema import NO_REWORK_CAP, ContractKey, ItemKey, stage_of
 
 # Tells an AI where to write on the engine's machine, which is nobody else's business.
 _OUTPUT_CONTRACT = re.compile(r"^Runtime output contract for delegated work:\n(?:.+(?:\n|\Z))*\n?", re.MULTILINE)
 
 
 def mark_of(item_id: str, metadata: Mapping[str, Any]) -> Mapping[str, Any]:
-    mark = metadata.get(MARK) or {}
+    mark = metadata.get(ItemKey.MARK) or {}
     return mark if mark.get("item") == item_id else {}  # The engine copies metadata from one item to another.
 
 
 def turn_of(item_id: str, metadata: Mapping[str, Any]) -> str:
-    return f"{mark_of(item_id, metadata).get('answers', 0)}.{metadata.get(REVISION) or 0}"
+    return f"{mark_of(item_id, metadata).get('answers', 0)}.{metadata.get(ItemKey.REVISION) or 0}"
+
+
+def receipt_of(item_id: str, metadata: Mapping[str, Any]) -> Receipt | None:
+    mark = mark_of(item_id, metadata)
+    return Receipt(mark["taken"], mark.get("answer", "")) if mark.get("taken") else None
 
 
 def new_mark(item_id: str) -> dict[str, Any]:
-    return {MARK: {"item": item_id, "answers": 0, "taken": ""}, **NO_REWORK_CAP}
+    return {ItemKey.MARK: {"item": item_id, "answers": 0, "taken": ""}, **NO_REWORK_CAP}
 
 
-def receipt(item_id: str, turn: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
-    answers = int(turn.partition(".")[0]) + 1
-    seen = {key: metadata.get(key) or 0 for key in (ATTEMPT, REJECTIONS, REVISION)}
-    return {MARK: {"item": item_id, "answers": answers, "taken": turn, **seen}}
+def mark_with(item_id: str, receipt: Receipt, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    answers = int(receipt.turn.partition(".")[0]) + 1
+    seen = {key: metadata.get(key) or 0 for key in (ItemKey.ATTEMPT, ItemKey.REJECTIONS, ItemKey.REVISION)}
+    mark = {"item": item_id, "answers": answers, "taken": receipt.turn, "answer": receipt.answer_id, **seen}
+    return {ItemKey.MARK: mark, **NO_REWORK_CAP}
 
 
 def changed_since_answer(item: Any, counter: str) -> bool:
@@ -51,33 +49,36 @@ def changed_since_answer(item: Any, counter: str) -> bool:
 def view(item: Any) -> WorkItem:
     """The parts of a `DelegationWorkItem` that the bridge needs. No other metadata leaves the engine."""
     metadata = item.metadata or {}
-    contract = metadata.get("prompt_contract") or {}
-    context = contract.get("assignment_context") or {}
-    mark = mark_of(item.work_item_id, metadata)
+    contract = metadata.get(ItemKey.CONTRACT) or {}
+    context = contract.get(ContractKey.CONTEXT) or {}
     return WorkItem(
         id=item.work_item_id,
         title=item.title,
         role=item.role_id,
-        phase=item.phase.value,
+        stage=stage_of(item.phase.value),
         parent_id=item.parent_work_item_id or "",
-        depends_on=tuple(metadata.get("dependency_work_item_ids") or ()),
-        inputs=tuple(found["work_item_id"] for found in metadata.get("resolved_dependencies") or ()),
-        is_shadow=bool(mark),
+        depends_on=tuple(metadata.get(ItemKey.DEPENDS_ON) or ()),
+        inputs=tuple(found["work_item_id"] for found in metadata.get(ItemKey.INPUTS) or ()),
+        is_shadow=bool(mark_of(item.work_item_id, metadata)),
         turn=turn_of(item.work_item_id, metadata),
-        taken_turn=mark.get("taken", ""),
-        assignment=_OUTPUT_CONTRACT.sub("", contract.get("task_brief") or item.summary),
-        deliverables=tuple(context.get("deliverables") or ()),
-        criteria=tuple(context.get("acceptance_criteria") or ()),
-        notes="\n\n".join(filter(None, map(context.get, ("upstream_intent_summary", "coordination_notes")))),
+        receipt=receipt_of(item.work_item_id, metadata),
+        assignment=_OUTPUT_CONTRACT.sub("", contract.get(ContractKey.BRIEF) or item.summary),
+        deliverables=tuple(context.get(ContractKey.DELIVERABLES) or ()),
+        criteria=tuple(context.get(ContractKey.CRITERIA) or ()),
+        notes="\n\n".join(filter(None, map(context.get, ContractKey.NOTES))),
         output=item.deliverable_summary or "",
-        handoff_report=metadata.get("completion_report") or "",
-        review_of=metadata.get("review_target_work_item_id", "") if metadata.get("review_execution_work_item") else "",
-        deleted=bool(metadata.get("deleted_by_manager_tool")),
-        replaced_by=tuple(metadata.get("replacement_dependency_work_item_ids") or ()),
-        handles_failures=bool(metadata.get(SETTLEMENT)),
+        handoff_report=metadata.get(ItemKey.HANDOFF_REPORT) or "",
+        review_of=metadata.get(ItemKey.REVIEW_OF, "") if metadata.get(ItemKey.IS_REVIEW) else "",
+        deleted=bool(metadata.get(ItemKey.DELETED)),
+        replaced_by=tuple(metadata.get(ItemKey.REPLACED_BY) or ()),
+        handles_failures=bool(metadata.get(ItemKey.SETTLEMENT)),
     )
 
 
 async def find(store: Any, item_id: str) -> WorkItem | None:
     item = await store.get_delegation_work_item(item_id)
     return view(item) if item else None
+
+
+async def all_of_run(store: Any, run_id: str) -> dict[str, WorkItem]:
+    return {found.work_item_id: view(found) for found in await store.list_delegation_work_items(run_id)}

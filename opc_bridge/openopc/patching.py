@@ -1,42 +1,62 @@
-"""The list of seams: engine functions that the bridge wraps in memory. No engine file changes."""
+"""Wraps functions of the engine in memory, each as its module finishes loading. No engine file changes."""
 
 from __future__ import annotations
 
 import functools
-import importlib
 import inspect
-import logging
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import Enum
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from opc_bridge.import_hook import when_imported
 
-SUPPORTED_ENGINE = "OpenOPC at commit d14f392"
+ENGINE = "opc.engine:OPCEngine"
+EXECUTOR = "opc.layer2_organization.company_mode:CompanyWorkItemExecutor"
+STORE = "opc.database.store:OPCStore"
+LEASES = "opc.core.company_controller"
 
 Wrapper = TypeVar("Wrapper", bound=Callable[..., Any])
-logger = logging.getLogger(__name__)
 
 
 class UnsupportedEngine(RuntimeError):
-    def __init__(self, missing: list[str]) -> None:
-        super().__init__(
-            f"Shadow roles cannot run on this version of OpenOPC, which lacks {', '.join(missing)}. "
-            f"OpenOPC Shadow supports {SUPPORTED_ENGINE}."
-        )
+    def __init__(self, why: str) -> None:
+        super().__init__(f"Shadow roles cannot run on this version of OpenOPC, {why}")
+
+
+class Need(Enum):
+    REQUIRED = "required"  # Without it an answer could be wrong or lost, so shadow roles refuse to start.
+    OPTIONAL = "optional"  # Without it something is slower or less clear.
+    WITH_LEASES = "required on 1.0"  # For an engine whose runs have a controller's lease, and not put into others.
+
+
+@functools.cache
+def has_leases() -> bool:
+    return find_spec(LEASES) is not None
 
 
 @dataclass(frozen=True)
-class Seam:
+class Patch:
     target: str  # "package.module:Class.method" or "package.module:function"
     why: str
     wrapper: Callable[..., Any]  # Takes the engine's function, then that function's own arguments.
+    need: Need
 
-    def install(self) -> None:
-        owner, name = _locate(self.target)
-        original = getattr(owner, name)
-        if self in getattr(original, "shadow_seams", ()):
-            return
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0]
+
+    def install(self) -> bool:
+        """False if the module has no such function, or if it takes other arguments."""
+        *classes, name = self.target.partition(":")[2].split(".")
+        owner: Any = sys.modules[self.module]
+        for part in classes:
+            owner = getattr(owner, part, None)
+        original = getattr(owner, name, None)
+        if original is None or not self._fits(original):
+            return False
 
         def call(*args: Any, **kwargs: Any) -> Any:
             return self.wrapper(original, *args, **kwargs)
@@ -45,72 +65,53 @@ class Seam:
             return await self.wrapper(original, *args, **kwargs)
 
         replacement: Any = functools.wraps(original)(call_async if inspect.iscoroutinefunction(original) else call)
-        replacement.shadow_seams = (*getattr(original, "shadow_seams", ()), self)
+        replacement.shadow_patches = (*getattr(original, "shadow_patches", ()), self)
         setattr(owner, name, replacement)
+        return True
+
+    def _fits(self, original: Callable[..., Any]) -> bool:
+        """The function takes each argument that the wrapper names, and the wrapper takes each that it requires."""
+        ours, theirs = inspect.signature(functools.partial(self.wrapper, original)), inspect.signature(original)
+        try:
+            _bind(theirs.bind_partial, list(ours.parameters.values()))
+            _bind(ours.bind_partial, [one for one in theirs.parameters.values() if one.default is one.empty])
+        except TypeError:
+            return False
+        return True
 
 
-@dataclass
-class SeamGroup:
-    """Seams with one purpose. They are installed together or not at all."""
+def _bind(bind: Callable[..., object], parameters: list[inspect.Parameter]) -> None:
+    positional = [None for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
+    bind(*positional, **{one.name: None for one in parameters if one.kind == one.KEYWORD_ONLY})
 
-    purpose: str
-    uses: tuple[str, ...] = ()  # Engine names that the group calls without wrapping them.
-    after_import: str = ""  # For seams on a module that most hosts never load: wait for it, do not import it.
-    seams: list[Seam] = field(default_factory=list)
 
-    def wrap(self, target: str, why: str) -> Callable[[Wrapper], Wrapper]:
-        def add(wrapper: Wrapper) -> Wrapper:
-            self.seams.append(Seam(target, why, wrapper))
+class Patches:
+    def __init__(self) -> None:
+        self.declared: list[Patch] = []
+        self.called: list[str] = []  # Private functions that the bridge calls without wrapping them.
+        self.missing: list[str] = []  # While this is not empty, shadow roles refuse to start.
+        self.left_out: list[str] = []  # Optional ones that this engine has no place for.
+        self._installing = 0
+
+    def wrap(self, target: str, why: str, need: Need = Need.REQUIRED) -> Callable[[Wrapper], Wrapper]:
+        def declare(wrapper: Wrapper) -> Wrapper:
+            self.declared.append(Patch(target, why, wrapper, need))
             return wrapper
 
-        return add
+        return declare
 
-    def missing(self) -> list[str]:
-        return [name for name in (*(seam.target for seam in self.seams), *self.uses) if not _exists(name)]
+    def calls(self, *targets: str) -> None:
+        self.called += targets
 
     def install(self) -> None:
-        for seam in self.seams:
-            seam.install()
+        """Install those declared since the last call."""
+        new, self._installing = self.declared[self._installing :], len(self.declared)
+        for one in new:
+            when_imported(one.module, functools.partial(self._install, one))
+
+    def _install(self, patch: Patch) -> None:
+        if (patch.need != Need.WITH_LEASES or has_leases()) and not patch.install():
+            (self.left_out if patch.need == Need.OPTIONAL else self.missing).append(patch.target)
 
 
-class Registry:
-    def __init__(self) -> None:
-        self.groups: list[SeamGroup] = []
-        self.missing: list[str] = []  # While this is not empty, shadow roles refuse to start.
-
-    def add(self, *groups: SeamGroup) -> None:
-        """Install the groups, once each. Those added in one call stand or fall together."""
-        new = [group for group in groups if group not in self.groups]
-        self.groups += new
-        self._install([group for group in new if not group.after_import])
-        for group in new:
-            if group.after_import:
-                when_imported(group.after_import, functools.partial(self._install, [group]))
-
-    def require_support(self) -> None:
-        if self.missing:
-            raise UnsupportedEngine(self.missing)
-
-    def _install(self, groups: list[SeamGroup]) -> None:
-        self.missing += [name for group in groups for name in group.missing()]
-        if self.missing:
-            logger.info("%s", UnsupportedEngine(self.missing))
-            return
-        for group in groups:
-            group.install()
-
-
-registry = Registry()
-
-
-def _locate(target: str) -> tuple[Any, str]:
-    module, _, path = target.partition(":")
-    *classes, name = path.split(".")
-    return functools.reduce(getattr, classes, importlib.import_module(module)), name
-
-
-def _exists(target: str) -> bool:
-    try:
-        return hasattr(*_locate(target))
-    except (ImportError, AttributeError):
-        return False
+patches = Patches()

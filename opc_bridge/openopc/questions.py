@@ -7,12 +7,15 @@ import json
 import re
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from opc_bridge.contract import EngineRef, Question, WorkItem
 from opc_bridge.openopc import items
+from opc_bridge.openopc.records import records_of
 from opc_bridge.openopc.runs import live_runs
-from opc_bridge.openopc.tasks import TASK_MODE_TURN, real_path
+from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN
+from opc_bridge.openopc.schema import SUMMING_UP_MODES, ItemKey, TaskKey
 from opc_bridge.tasks.brief import TaskBriefBuilder
 
 # Code fences, and the line that the engine adds to every native reply.
@@ -23,7 +26,8 @@ _ancestors_read: dict[tuple[Any, str], WorkItem | None] = {}
 
 async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_message: str) -> Question:
     """`item` is the task's `DelegationWorkItem`, or None in task mode."""
-    asking = partial(Question, ref, real_path(engine.opc_home), priority=task.priority)
+    place = records_of(engine.opc_home).home, task.project_id or "default", workspace_of(engine, task)
+    asking = partial(Question, ref, *place, owner_message=owner_message, priority=task.priority)
     if item is None:
         request = WorkItem(task.id, task.title, ref.role, turn=TASK_MODE_TURN, assignment=task.description)
         return asking(request, "work", task.description, TaskBriefBuilder.markdown(kind="work", goal="", item=request))
@@ -38,12 +42,16 @@ async def question_for(engine: Any, task: Any, ref: EngineRef, item: Any, owner_
         work,
         kind,
         description=subject.assignment,
-        brief=TaskBriefBuilder.markdown(kind=kind, goal=task.metadata.get("original_message") or "", item=subject),
+        brief=TaskBriefBuilder.markdown(kind=kind, goal=task.metadata.get(TaskKey.GOAL) or "", item=subject),
         feedback=await _feedback(engine.store, item, owner_message),
         ancestors=await TaskBriefBuilder(partial(_find_ancestor, engine.store)).ancestors(work),
         dependants=_dependants(engine, ref, subject),
         reports=reports,
     )
+
+
+def workspace_of(engine: Any, task: Any) -> Path:
+    return Path(task.metadata.get(TaskKey.WORKSPACE) or engine._resolve_external_workspace(task)).expanduser()
 
 
 async def _find_ancestor(store: Any, item_id: str) -> WorkItem | None:
@@ -60,12 +68,12 @@ def _kind(work: WorkItem, task: Any, reports: list[dict[str, str]]) -> str:
         return "review"
     if not reports:
         return "work"
-    summing_up = task.metadata.get("current_turn_mode") in ("synthesize_required", "deliver_required")
+    summing_up = task.metadata.get(TaskKey.TURN_MODE) in SUMMING_UP_MODES
     return "synthesize" if summing_up else "delegate"
 
 
 def _reports(engine: Any, task: Any) -> list[dict[str, str]]:
-    allowed = [*task.metadata.get("direct_report_role_ids", ()), *task.metadata.get("allowed_delegate_role_ids", ())]
+    allowed = [role for key in TaskKey.REPORTS for role in task.metadata.get(key, ())]
     roles = filter(None, map(engine.org_engine.get_agent, dict.fromkeys(allowed)))
     return [{"role": role.role_id, "name": role.name} for role in roles]
 
@@ -75,19 +83,19 @@ def _dependants(engine: Any, ref: EngineRef, work: WorkItem) -> list[dict[str, s
     return [
         {"title": task.title, "role": task.assigned_to}
         for task in tasks
-        if work.id in (task.metadata.get("dependency_work_item_ids") or ())
-        and task.linked_work_item_id != work.parent_id
+        if work.id in (task.metadata.get(ItemKey.DEPENDS_ON) or ()) and task.linked_work_item_id != work.parent_id
     ]
 
 
 async def _feedback(store: Any, item: Any, owner_message: str) -> str:
     """Why the role is being asked again."""
     parts = []
-    if items.changed_since_answer(item, items.REJECTIONS):
-        review = await items.find(store, item.metadata.get("review_resolution_applied_work_item_id", ""))
-        parts.append(reasons_for_rejection(item.metadata.get("rework_feedback") or "", review.output if review else ""))
-    if items.changed_since_answer(item, items.REVISION):
-        parts.append(f"The manager changed this assignment: {item.metadata.get('manager_mutation_reason')}")
+    if items.changed_since_answer(item, ItemKey.REJECTIONS):
+        review = await items.find(store, item.metadata.get(ItemKey.REJECTING_REVIEW, ""))
+        feedback = item.metadata.get(ItemKey.REJECTION) or ""
+        parts.append(reasons_for_rejection(feedback, review.output if review else ""))
+    if items.changed_since_answer(item, ItemKey.REVISION):
+        parts.append(f"The manager changed this assignment: {item.metadata.get(ItemKey.REVISION_REASON)}")
     if owner_message:
         parts.append(f"The owner wrote: {owner_message}")
     return "\n\n".join(filter(None, parts))

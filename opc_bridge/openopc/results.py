@@ -1,81 +1,101 @@
-"""Gives a reply to the engine as the result of a turn."""
+"""What the engine gets back from a shadow role's turn."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import copy
+import uuid
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from opc.core.models import Phase, TaskResult, TaskStatus
+from opc.core import models
+from opc.core.models import TaskResult, TaskStatus
 from opc.layer2_organization import work_item_transition
 
-from opc_bridge.contract import Question, Reply
-from opc_bridge.openopc.runs import Handover, live_runs
-from opc_bridge.openopc.tasks import TAKEN_KEY
+from opc_bridge.contract import BRIDGE_VOICE, Question, Receipt, Reply
+from opc_bridge.openopc.lease_errors import as_ordinary_errors
+from opc_bridge.openopc.runs import AnswerInHand, live_runs
+from opc_bridge.openopc.schema import HIDDEN_PAUSE, NO_INSTRUCTIONS, ItemKey, Phase, ResultKey, TaskKey
 
-VERDICT = "review_verdict"
-
-_DELIVERED = frozenset({"awaiting_manager_review", "approved", "awaiting_human", "waiting_for_children"})
+_DELIVERED = frozenset({Phase.IN_REVIEW, Phase.APPROVED, Phase.AWAITING_HUMAN, Phase.WAITING_FOR_CHILDREN})
 _TAKEN_IN = {
-    "decline": frozenset({"failed"}),
-    "cancelled": frozenset({"failed"}),
-    "delegate": _DELIVERED | {"running"},  # The write that ties the new work to its manager's item.
+    "decline": frozenset({Phase.FAILED}),
+    "cancelled": frozenset({Phase.FAILED}),
+    "delegate": _DELIVERED | {Phase.RUNNING},  # The write that ties the new work to its manager's item.
 }
+_BY_STAFF = "decided_by_shadow_staff"
 
 
-def as_text(text: str, files: Sequence[Path] = (), **artifacts: Any) -> TaskResult:
-    """A finished turn whose text is only text.
-
-    The engine searches a result for JSON under each of these keys, unless the artifacts already have that key.
-    """
-    inert: dict[str, Any] = {
-        "artifact_index": [{"kind": "file", "label": file.name, "value": str(file)} for file in files],
-        "delivery_package": None,
-        "environment_manifest": {"tools_installed": []},
-        "follow_up_actions": [],
-        "runtime_plan": None,
-        VERDICT: None,
-    }
-    return TaskResult(status=TaskStatus.DONE, content=text, artifacts=inert | artifacts)
+def waiting(task: Any, message: str) -> TaskResult:
+    # A checkpoint that the owner can see takes their next chat message as its answer. In a company that message
+    # should reach the top role. In task mode it is meant for the same person, and 1.0 merges requests with one id.
+    pause = dict(HIDDEN_PAUSE) if task.linked_work_item_id else {"request_id": uuid.uuid4().hex}
+    content = f"{BRIDGE_VOICE} {message}"
+    return TaskResult(status=TaskStatus.AWAITING_HUMAN, content=content, artifacts={ResultKey.PAUSE: pause})
 
 
-async def hand_over(engine: Any, task: Any, question: Question, reply: Reply) -> TaskResult:
-    ref, work = question.ref, question.item
+def silence() -> TaskResult:
+    """A meeting records this as an abstention."""
+    return TaskResult(status=TaskStatus.FAILED, content="")
+
+
+def as_text(text: str, files: Sequence[Path] = (), more: Mapping[str, Any] | None = None) -> TaskResult:
+    """A finished turn whose text is only text."""
+    listed = {ResultKey.FILES: [{"kind": "file", "label": file.name, "value": str(file)} for file in files]}
+    artifacts = {**copy.deepcopy(NO_INSTRUCTIONS), **listed, **(more or {})}
+    return TaskResult(status=TaskStatus.DONE, content=text, artifacts=artifacts)
+
+
+async def answered(engine: Any, task: Any, question: Question, reply: Reply) -> TaskResult:
+    """The receipt is saved with whichever of the engine's writes takes the answer in."""
+    ref = question.ref
+    if not ref.item_id:
+        result = await _result(engine, task, question, reply, [])
+        task.metadata |= {TaskKey.TAKEN_KEY: ref.key, TaskKey.TAKEN_ANSWER: reply.id}
+        return result
     new_work = await _work_to_create(engine.store, question, reply) if reply.delegations else []
-    if ref.item_id:
-        handover = Handover(work.turn, _TAKEN_IN.get(reply.outcome, _DELIVERED))
-        live_runs[ref.run_id].handovers[ref.item_id] = handover
-    else:
-        task.metadata[TAKEN_KEY] = ref.key
+    answers = live_runs[ref.run_id].answers
+    answers[ref.item_id] = AnswerInHand(Receipt(question.item.turn, reply.id), _TAKEN_IN.get(reply.outcome, _DELIVERED))
+    try:
+        with as_ordinary_errors():
+            return await _result(engine, task, question, reply, new_work)
+    except Exception:
+        del answers[ref.item_id]
+        raise
 
+
+async def _result(
+    engine: Any, task: Any, question: Question, reply: Reply, new_work: list[dict[str, Any]]
+) -> TaskResult:
+    store, item_id = engine.store, question.ref.item_id
     if reply.outcome in ("decline", "cancelled"):
-        return await _fail(engine.store, task, question, reply.text)
-    if work.review_of:
-        verdict = "reject" if reply.outcome == "reject" else "approve"
-        return as_text(reply.text, reply.files, **{VERDICT: {VERDICT: verdict, "summary": reply.text}})
-    if reply.outcome == "waived" and ref.item_id:  # There is no work for a manager to review, or to send back.
-        await _end(engine.store, ref.item_id, Phase.APPROVED, reply.text)
+        return await _fail(store, task, question, reply.text)
+    if question.item.review_of:
+        verdict = {ResultKey.VERDICT: "reject" if reply.outcome == "reject" else "approve", "summary": reply.text}
+        return as_text(reply.text, reply.files, {ResultKey.VERDICT: verdict})
+    if reply.outcome == "waived" and item_id:  # There is no work for a manager to review, or to send back.
+        await store.update_delegation_work_item(item_id, deliverable_summary=reply.text)
+        await work_item_transition.transition_work_item_from_task(
+            store, task, target_status_or_phase=models.Phase.APPROVED, reason=_BY_STAFF
+        )
     if new_work:
         await engine.tool_registry.get("delegate_work").func(items=new_work, planning_context=reply.text, task=task)
     elif question.reports:  # Without this the engine asks a manager twice more to delegate.
-        return as_text(reply.text, reply.files, no_delegation_reason="The role's holder chose to answer directly.")
+        reason = "The role's holder chose to answer directly."
+        return as_text(reply.text, reply.files, {ResultKey.NO_DELEGATION: reason})
     return as_text(reply.text, reply.files)
 
 
 async def _fail(store: Any, task: Any, question: Question, reason: str) -> TaskResult:
-    if question.item.review_of:  # Work that nobody will review must not pass, or come back for review for ever.
-        await _end(store, question.item.review_of, Phase.FAILED, reason)
+    if reviewed := question.item.review_of:  # Work that nobody will review must not pass, or come back for ever.
+        await store.update_delegation_work_item(reviewed, deliverable_summary=reason)
+        await work_item_transition.transition_work_item(
+            store, reviewed, target_phase=models.Phase.FAILED, reason=_BY_STAFF, release_claim=True
+        )
     if question.ref.item_id:  # Where the manager's next turn reads it.
         await store.update_delegation_work_item(question.ref.item_id, deliverable_summary=reason, blocked_reason=reason)
     task.retry_count = task.max_retries  # A refusal is no accident to be tried again.
     return TaskResult(status=TaskStatus.FAILED, content=reason, artifacts={})
-
-
-async def _end(store: Any, item_id: str, phase: Phase, text: str) -> None:
-    await store.update_delegation_work_item(item_id, deliverable_summary=text)
-    await work_item_transition.transition_work_item(
-        store, item_id, target_phase=phase, reason="decided_by_shadow_staff"
-    )
 
 
 async def _work_to_create(store: Any, question: Question, reply: Reply) -> list[dict[str, Any]]:
@@ -83,13 +103,13 @@ async def _work_to_create(store: Any, question: Question, reply: Reply) -> list[
     work = question.item
     scopes = [f"shadow-turn-{work.turn.replace('.', '-')}-part-{number}" for number in range(len(reply.delegations))]
     created = {
-        item.metadata["scope_key"]: item.work_item_id
+        item.metadata[ItemKey.SCOPE]: item.work_item_id
         for item in await store.list_delegation_work_items(question.ref.run_id)
-        if item.parent_work_item_id == work.id and item.metadata.get("scope_key") in scopes
+        if item.parent_work_item_id == work.id and item.metadata.get(ItemKey.SCOPE) in scopes
     }
     if created:
         awaited = list(dict.fromkeys([*work.depends_on, *created.values()]))
-        await store.update_delegation_work_item(work.id, metadata_updates={"dependency_work_item_ids": awaited})
+        await store.update_delegation_work_item(work.id, metadata_updates={ItemKey.DEPENDS_ON: awaited})
     return [
         {
             "role_id": assignment["role"],

@@ -1,41 +1,77 @@
-"""What this process knows about its runs that have shadow roles."""
+"""Which roles of a run are shadow roles, and what this process knows about the runs that it is working on."""
 
 from __future__ import annotations
 
 import asyncio
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from opc_bridge.contract import Waiting
-from opc_bridge.openopc.roles import ShadowRoles, find_shadow_roles
+from opc_bridge.contract import Receipt
+from opc_bridge.openopc.database import EngineDatabase
+from opc_bridge.openopc.roles import ShadowRoles, find_shadow_roles, is_shadow_agent
+from opc_bridge.openopc.runtime_tasks import has_been_parked, run_id_of
+from opc_bridge.openopc.schema import CORPORATE, TaskKey
+from opc_bridge.tasks import threads
 
 
 @dataclass(frozen=True)
-class Handover:
+class AnswerInHand:
     """An answer that has been returned to the engine, which has not yet acted on it."""
 
-    turn: str
+    receipt: Receipt
     taken_in: frozenset[str]  # The engine has taken it once it writes the item in one of these phases.
 
 
 @dataclass
 class LiveRun:
-    """A run whose dispatcher is working right now."""
+    """A run with shadow roles, whose dispatcher is working right now."""
 
     shadow_roles: frozenset[str]
+    engine: Any
     wake: asyncio.Event  # The dispatcher's own; the engine's public wake call cannot reach it from another task.
     ended: asyncio.Event = field(default_factory=asyncio.Event)
     roles_in_turn: dict[str, str] = field(default_factory=dict)  # By task, until its turn is written up.
-    handovers: dict[str, Handover] = field(default_factory=dict)
+    answers: dict[str, AnswerInHand] = field(default_factory=dict)  # By item.
 
 
 live_runs: dict[str, LiveRun] = {}
-parks_to_repeat: dict[str, Waiting] = {}  # Parked in the engine with no task to show for it, by task key.
+tasks_to_release: dict[str, list[str]] = {}  # By run: parked tasks that get another turn when its dispatcher starts.
 
 
-def shadow_roles(org: Any) -> ShadowRoles:
-    """Goes by the configuration. The engine's choice of agent is no guide: staffing turns `shadow` into `native`."""
-    if not hasattr(org, "list_agents"):  # Parts of the engine can be built without an organisation.
+def org_id_of(org: Any) -> str:
+    return str(org.config.org.organization_id or CORPORATE)
+
+
+async def shadow_roles(org: Any, store: Any = None, run_id: str = "") -> ShadowRoles:
+    """Those of the configuration, and any that the run has had. Staffing's choice of agent is no guide."""
+    if run := live_runs.get(run_id):
+        return ShadowRoles(run.shadow_roles)
+    if not getattr(org, "opc_home", None):  # Parts of the engine can be built without an organisation or a home.
         return ShadowRoles(frozenset())
     agents = {role.role_id: role.preferred_external_agent for role in org.list_agents()}
-    return find_shadow_roles(agents, org.opc_home)
+
+    def find() -> ShadowRoles:
+        roles = find_shadow_roles(agents, org.opc_home)
+        if run_id and threads.database_exists():
+            return ShadowRoles(roles.ids | database_of(store).pinned_roles(run_id), roles.problems)
+        return roles
+
+    return await asyncio.to_thread(find)
+
+
+async def shadow_role_of(engine: Any, task: Any) -> str:
+    """The shadow role that must answer this task, or "". The work item decides: the engine may reassign the task."""
+    role, run_id = task.assigned_to, run_id_of(task)
+    if task.linked_work_item_id:
+        if has_been_parked(task):
+            return str(task.metadata[TaskKey.REF]["role"])
+        if run := live_runs.get(run_id):
+            role = run.roles_in_turn.get(task.id, role)
+    elif is_shadow_agent(task.metadata.get(TaskKey.AGENT)):
+        return str(role)
+    return str(role) if role in (await shadow_roles(engine.org_engine, engine.store, run_id)).ids else ""
+
+
+def database_of(store: Any) -> EngineDatabase:
+    return EngineDatabase(Path(store.db_path))

@@ -1,114 +1,75 @@
-"""Plays a shadow role's turn: parks it, or returns the reply that has arrived. It never falls through to an AI."""
+"""Plays a shadow role's turn in the engine."""
 
 from __future__ import annotations
 
-import logging
-import uuid
+import asyncio
+from functools import partial
 from typing import Any
 
-from opc.core.models import TaskResult, TaskStatus
+from opc.core.models import TaskResult
 
-from opc_bridge.contract import BRIDGE_VOICE, EngineRef, Question, Waiting
-from opc_bridge.openopc import items
+from opc_bridge.contract import BRIDGE_VOICE, EngineRef, Question, Reply
+from opc_bridge.openopc import items, results
 from opc_bridge.openopc.mail import mailbox_of
-from opc_bridge.openopc.questions import question_for
-from opc_bridge.openopc.results import as_text, hand_over
-from opc_bridge.openopc.runs import live_runs, parks_to_repeat
-from opc_bridge.openopc.tasks import AWAITED_TASK, PARKED_TURN, REF, TAKEN_KEY, TASK_MODE_TURN, URL, ref_for
+from opc_bridge.openopc.questions import question_for, workspace_of
+from opc_bridge.openopc.records import records_of
+from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN, ref_for
+from opc_bridge.openopc.schema import ContextKey, ItemKey, ResultKey, TaskKey
 from opc_bridge.tasks import threads
 
-logger = logging.getLogger(__name__)
 
-
-async def take_turn(engine: Any, task: Any) -> TaskResult:
+async def play(engine: Any, task: Any) -> TaskResult:
     ref = ref_for(engine, task)
     item = await engine.store.get_delegation_work_item(ref.item_id) if ref.item_id else None
     if item and (result := await _answer_housekeeping(engine, ref, item)):
-        mailbox_of(ref).mark_all_seen()
+        await _mark_mail_seen(engine, task, ref)
         return result
 
     turn = items.turn_of(ref.item_id, item.metadata) if item else TASK_MODE_TURN
-    task.metadata = {**task.metadata, REF: ref.to_json(), PARKED_TURN: turn}
-    if item:
-        task.metadata[AWAITED_TASK] = item.metadata.get("review_target_worker_task_id", "")
-    try:
-        owner_message = _take_owner_message(task)
-        question = await question_for(engine, task, ref, item, owner_message)
-        del item  # Its metadata is large, and a burst of parks that each held it would set off the garbage collector.
-        return await _park_or_hand_over(engine, task, question, owner_message)
-    except Exception as error:
-        logger.exception("OpenOPC Shadow could not take the turn %r", task.title)
-        parks_to_repeat[ref.key] = Waiting(ref, turn)
-        return waiting_result(ref, f'"{task.title}" waits for role {ref.role}, but cannot reach it yet: {error}')
+    # Marked first, so that a sweep finds the task if the park fails.
+    task.metadata = {**task.metadata, TaskKey.REF: ref.to_json(), TaskKey.PARKED_TURN: turn}
+    await threads.open_database()
+    from opc_bridge.tasks.turns import Parked, take_turn
 
-
-def waiting_result(ref: EngineRef, message: str) -> TaskResult:
-    # A checkpoint that the owner can see takes their next chat message as its answer. In a company that message
-    # should reach the top role, so ours is hidden. In task mode it is meant for the same person, and is passed on.
-    pause_request = {"review_level": "manager"} if ref.item_id else {}
-    content = f"{BRIDGE_VOICE} {message}"
-    return TaskResult(status=TaskStatus.AWAITING_HUMAN, content=content, artifacts={"pause_request": pause_request})
+    question = await question_for(engine, task, ref, item, _take_owner_message(task))
+    del item  # Its metadata is large, and a burst of parks that each held it would set off the garbage collector.
+    outcome = await take_turn(question, records_of(engine.opc_home), partial(_hand_over, engine, task, question))
+    if not isinstance(outcome, Parked):
+        return outcome
+    task.metadata[TaskKey.URL] = outcome.url
+    passed_on = " Your message was passed on." if question.owner_message else ""
+    return results.waiting(task, f'"{question.item.title}" waits for role {ref.role}: {outcome.url}{passed_on}')
 
 
 async def _answer_housekeeping(engine: Any, ref: EngineRef, item: Any) -> TaskResult | None:
     """Turns that the engine makes for its own purposes, which would only waste a person's time."""
-    if item.metadata.get("report_execution_work_item"):
-        reported = await items.find(engine.store, item.metadata["report_target_work_item_id"])
-        return as_text(reported.output if reported else "")
-    if item.metadata.get("attention_work_item"):
+    if item.metadata.get(ItemKey.IS_REPORT):
+        reported = await items.find(engine.store, item.metadata[ItemKey.REPORT_OF])
+        return results.as_text(reported.output if reported else "")
+    if item.metadata.get(ItemKey.IS_ATTENTION):
         notice = f"{BRIDGE_VOICE} Mail for role {ref.role} is shown to whoever holds it. This is not a reply."
-        return as_text(notice, no_delegation_reason="This turn only passes on mail.")
-    if item.metadata.get(items.EVOLUTION):
-        return as_text('{"patches": []}', no_delegation_reason="A shadow role has no prompt to improve.")
+        return results.as_text(notice, more={ResultKey.NO_DELEGATION: "This turn only passes on mail."})
+    if item.metadata.get(ItemKey.EVOLUTION):
+        reason = "A shadow role has no prompt to improve."
+        return results.as_text('{"patches": []}', more={ResultKey.NO_DELEGATION: reason})
     return None
 
 
-async def _park_or_hand_over(engine: Any, task: Any, question: Question, owner_message: str) -> TaskResult:
-    ref, parked = question.ref, await threads.park(question)
-    parks_to_repeat.pop(ref.key, None)
-    task.metadata[URL] = parked.url
-    if owner_message:
-        mail = {"task_id": parked.task_id, "message_id": uuid.uuid4().hex, "text": f"From the owner: {owner_message}"}
-        await threads.call(lambda ledger: ledger.post_mail(**mail))
-    if parked.has_reply and (result := await _try_hand_over(engine, task, question, parked.task_id)):
-        return result
-
-    def complete_brief(ledger: Any) -> None:
-        if question.ancestors:
-            ledger.copy_upstream_files(question.engine_home, parked.task_id)
-        mailbox_of(ref).forward(ledger, [parked.task_id])
-
-    if ref.item_id:
-        threads.call_later(complete_brief)
-    passed_on = " Your message was passed on." if owner_message else ""
-    return waiting_result(ref, f'"{question.item.title}" waits for role {ref.role}: {parked.url}{passed_on}')
-
-
-async def _try_hand_over(engine: Any, task: Any, question: Question, task_id: str) -> TaskResult | None:
-    """None leaves the item parked and the reply in the outbox, from which the relay tries again."""
-    ref = question.ref
-    try:
-        reply = await threads.call(lambda ledger: ledger.reply_to(ref, question.item.turn))
-        if reply is None:
-            return None
-        if ref.item_id:
-            await threads.call(lambda ledger: mailbox_of(ref).forward(ledger, [task_id]))
-            mailbox_of(ref).mark_all_seen()
-        result = await hand_over(engine, task, question, reply)
-    except Exception as error:
-        logger.exception("OpenOPC Shadow could not hand over the answer to %r", task.title)
-        task.metadata.pop(TAKEN_KEY, None)
-        if run := live_runs.get(ref.run_id):
-            run.handovers.pop(ref.item_id, None)
-        reason = f"The answer could not be handed to OpenOPC: {error}"
-        await threads.call(lambda ledger: ledger.note_resume_problem(task_id=task_id, reason=reason))
-        return None
-    task.metadata[PARKED_TURN] = ""
+async def _hand_over(engine: Any, task: Any, question: Question, reply: Reply) -> TaskResult:
+    if question.ref.item_id:
+        await _mark_mail_seen(engine, task, question.ref)
+    result = await results.answered(engine, task, question, reply)
+    task.metadata[TaskKey.PARKED_TURN] = ""
     return result
+
+
+async def _mark_mail_seen(engine: Any, task: Any, ref: EngineRef) -> None:
+    place = str(workspace_of(engine, task)), task.project_id or "default", ref.session, ref.role
+    await asyncio.to_thread(lambda: mailbox_of(*place).mark_all_seen())
 
 
 def _take_owner_message(task: Any) -> str:
     """Left in place, the bridge's own wake-up call would be passed down as the owner's latest directive."""
-    task.context_snapshot.pop("requested_user_input", None)
-    message = str(task.context_snapshot.pop("user_supplied_input", "")).strip()
+    task.context_snapshot.pop(ContextKey.REQUESTED_INPUT, None)
+    message = str(task.context_snapshot.pop(ContextKey.OWNER_MESSAGE, "")).strip()
     return "" if message.startswith(BRIDGE_VOICE) else message

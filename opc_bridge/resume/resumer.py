@@ -1,4 +1,4 @@
-"""Carries accepted submissions and staff decisions from the outbox to the engine, until the engine has taken them."""
+"""Offers accepted submissions and staff decisions to the engine, until it has taken them."""
 
 from __future__ import annotations
 
@@ -6,39 +6,27 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
 
-from opc_bridge.contract import EngineRef, Waiting
-from opc_bridge.openopc.resume import Message, OpcResumeRepository
-from opc_bridge.openopc.runs import live_runs, parks_to_repeat
-from opc_bridge.resume.sweeper import Watcher
-from opc_bridge.tasks import threads
+from opc_bridge.contract import EngineDriver, RunState
+from opc_bridge.resume import pacing
+from opc_bridge.resume.sweeper import Sweeper
+from opc_bridge.tasks import catching_up, outbox, threads
+from opc_bridge.tasks.outbox import Waiting
+from shadow_tasks.realtime import feed
+from shadow_tasks.tasks.engine import note_resume_problem
 
-POLL_SECONDS = 0.15
+FEED_POLL_SECONDS = 0.05
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_RETRY_SECONDS = 300
 LOOK_AGAIN_SECONDS = 1.0
 ORDINARY_ATTEMPTS = 3  # A restart to lift, a dispatcher that had just left, and one to start.
 STOPPED_BY_OWNER = "The owner has stopped this run. OpenOPC takes the answer when they continue it."
+NOT_TAKEN = "OpenOPC has not taken the answer yet. It will be offered again."
 
 logger = logging.getLogger(__name__)
-
-
-class Host(Protocol):
-    """A long-lived process with an engine in it."""
-
-    opc_home: Path
-
-    def reserve(self, ref: EngineRef) -> ExitStack | None:
-        """Keep the item's run for this process until the result is closed. Re-entrant. None if another has it."""
-
-    async def engine_for(self, ref: EngineRef) -> Any: ...
-
-    async def send(self, ref: EngineRef, message: Message) -> None:
-        """Give the message to the item's session. This lasts until the run next stops."""
 
 
 @dataclass
@@ -46,140 +34,150 @@ class _Attempts:
     count: int = 0
     not_before: float = 0.0
 
-    def add(self) -> None:
-        self.put_off(min(FIRST_RETRY_SECONDS * 2 ** min(self.count, 20), LONGEST_RETRY_SECONDS))
-        self.count += 1
 
-    def put_off(self, seconds: float) -> None:
-        self.not_before = time.monotonic() + seconds
-
-
-class Relay:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._home = str(host.opc_home.resolve())
-        self._watcher = Watcher(self._home)
-        self._last_event: object = None
-        self._outbox: list[Waiting] = []
+class Resumer:
+    def __init__(self, driver: EngineDriver) -> None:
+        self._driver = driver
+        self._news = asyncio.Event()
+        self.sweeper = Sweeper(driver.records, self._news.set)
+        self._outbox: list[Waiting] | None = None  # None when it has to be read again.
         self._attempts: dict[tuple[str, str, str], _Attempts] = defaultdict(_Attempts)
-        self._sending: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._loops: list[asyncio.Task[None]] = []
+        self._resumed: dict[str, asyncio.Task[None]] = {}  # By session: runs that this has started, or is about to.
+        self._starts = asyncio.Lock()
+        self._started: set[str] = set()
 
-    def start(self) -> None:
-        self._loops = [asyncio.create_task(self._run()), asyncio.create_task(self._watcher.run())]
+    async def run(self) -> None:
+        """Until cancelled. Runs that are cut off then are continued by the next process."""
+        sweeping = asyncio.create_task(self.sweeper.run())
+        unsubscribe: Callable[[], None] | None = None
+        loop = asyncio.get_running_loop()
 
-    def look_again(self) -> None:
-        """Look for runs that were cut off, as at the start. For when another host has gone."""
-        self._watcher.start_over()
+        def on_event(_: object) -> None:
+            loop.call_soon_threadsafe(self._note_event)
 
-    async def stop(self) -> None:
-        """Runs that are cut off here are continued by the next relay."""
-        tasks = [*self._loops, *self._sending.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        try:
+            while True:
+                self._news.clear()
+                try:
+                    unsubscribe = unsubscribe or await threads.run(feed.subscribe, on_event, FEED_POLL_SECONDS)
+                    wait = await self._offer_what_is_due()
+                except Exception as error:
+                    logger.warning("OpenOPC Shadow cannot read its database, and will try again: %s", error)
+                    self._outbox, wait = None, 5
+                alarm = loop.call_later(wait, self._news.set)
+                await self._news.wait()
+                alarm.cancel()
+        finally:
+            if unsubscribe:
+                unsubscribe()
+            tasks = [sweeping, *self._resumed.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _run(self) -> None:
-        while True:
-            try:
-                if threads.ledger_exists():
-                    await self._poll()
-            except Exception as error:
-                logger.warning("OpenOPC Shadow cannot read its database, and will try again: %s", error)
-                await asyncio.sleep(5)
-            await asyncio.sleep(POLL_SECONDS)
+    def _note_event(self) -> None:
+        self._outbox = None
+        self._news.set()
 
-    async def _poll(self) -> None:
-        last_event = await threads.call(lambda ledger: ledger.head())
-        if last_event != self._last_event:
-            self._outbox = await threads.call(lambda ledger: ledger.outbox(self._home))
-            self._last_event = last_event
-
-        waiting = {_id(one): one for one in (*self._watcher.cut_off.values(), *parks_to_repeat.values(), *self._outbox)}
+    async def _offer_what_is_due(self) -> float:
+        """Returns the seconds until something may be due again."""
+        if (answers := self._outbox) is None:
+            self._outbox = answers = []
+            answers += await threads.run(outbox.due, self._driver.records.home)
+        waiting = {_id(one): one for one in (*answers, *self.sweeper.found())}
         for finished in self._attempts.keys() - waiting.keys():
             del self._attempts[finished]
-        by_run: dict[tuple[str, str], list[Waiting]] = defaultdict(list)
-        for one in waiting.values():
-            if self._attempts[_id(one)].not_before <= time.monotonic():
-                by_run[_session(one.ref)].append(one)
-        for session, due in by_run.items():
-            starting = session in self._sending and due[0].ref.run_id not in live_runs
-            if not starting and (reserved := self._host.reserve(due[0].ref)):
-                try:
-                    with reserved:
-                        await self._advance(due)
-                except Exception as error:
-                    logger.exception("OpenOPC Shadow could not resume a run")
-                    self._count_attempt(due)
-                    await _explain(due, f"Resuming failed, and will be tried again: {error}")
+        by_session: dict[str, list[Waiting]] = defaultdict(list)
+        for name, one in waiting.items():
+            if self._attempts[name].not_before <= time.monotonic():
+                by_session[one.ref.session].append(one)
+        for session, due in by_session.items():
+            if session not in self._resumed or session in self._started:
+                async with self._reporting_failure(due):
+                    await self._advance(due)
+        later = [attempts.not_before - time.monotonic() for attempts in self._attempts.values()]
+        return min((seconds for seconds in later if seconds > 0), default=LONGEST_RETRY_SECONDS)
 
     async def _advance(self, due: list[Waiting]) -> None:
         """Take the next step for one run."""
+        if not (due := await self._still_due(due)):
+            return
+        ref, turns = due[0].ref, [one for one in due if one.turn]
+        self._put_off(due, LOOK_AGAIN_SECONDS)
+        if not (reserved := await self._driver.reserve(ref)):
+            return
+        with reserved:
+            state = await self._driver.state_of_run(ref)
+            if state not in (RunState.BUSY, RunState.CUT_OFF):
+                self.sweeper.forget([one for one in due if not one.turn])
+            if state == RunState.STOPPED:
+                await _explain(turns, STOPPED_BY_OWNER)
+            elif state == RunState.LIVE:
+                woken = await self._driver.wake([one.ref for one in turns])
+                await self._count_attempt([one for one in turns if one.ref in woken])
+            elif ref.session in self._resumed:
+                self._put_off(due, FIRST_RETRY_SECONDS)
+            elif state == RunState.CUT_OFF or (state == RunState.IDLE and turns):
+                self._resumed[ref.session] = asyncio.create_task(self._resume(due))
+
+    async def _still_due(self, due: list[Waiting]) -> list[Waiting]:
+        unasked = [one for one in due if one.turn and not one.task_id]
+        turns = [one for one in due if one.task_id]
+        turns += await threads.run(catching_up.without_task, unasked) if unasked else []
+        turns = await threads.run(outbox.still_waiting, turns, self._driver.records.states_of)
+        self.sweeper.forget([one for one in unasked if one not in turns])
+        return turns + [one for one in due if not one.turn]
+
+    async def _resume(self, due: list[Waiting]) -> None:
         ref = due[0].ref
-        recorded = [one for one in due if one.turn]
-        waiting = await threads.call(lambda ledger: ledger.still_waiting(recorded))
-        for one in set(recorded) - set(waiting):
-            parks_to_repeat.pop(one.ref.key, None)
-        cut_off = [one for one in due if not one.turn]
-        if not waiting and not cut_off:
-            return
+        try:
+            async with self._starts:
+                if self._started:
+                    await pacing.until_loop_is_calm()
+                self._started.add(ref.session)
+            async with self._reporting_failure(due):
+                if reserved := await self._driver.reserve(ref):
+                    with reserved:
+                        await self._count_attempt(due)
+                        await self._driver.resume(ref, [one.ref for one in due if one.turn])
+        finally:
+            self._started.discard(ref.session)
+            del self._resumed[ref.session]
+            self._news.set()
 
-        repository = OpcResumeRepository(await self._host.engine_for(ref))
-        halt = await repository.halt(ref)
-        if halt and halt.lifted_by:
-            self._count_attempt(waiting + cut_off)
-            self._send(waiting, ref, halt.lifted_by)
-            return
-        self._watcher.cut_off.pop(ref.run_id, None)
-        if halt:
-            for one in waiting:
-                self._attempts[_id(one)].put_off(LOOK_AGAIN_SECONDS)
-            if halt.by_owner:
-                await _explain(waiting, STOPPED_BY_OWNER)
-            return
+    @asynccontextmanager
+    async def _reporting_failure(self, due: list[Waiting]) -> AsyncIterator[None]:
+        try:
+            yield
+        except Exception as error:
+            logger.exception("OpenOPC Shadow could not resume a run")
+            self._back_off(due)
+            with suppress(Exception):  # The database may be what failed, and the log has it.
+                await _explain(due, f"Resuming failed, and will be tried again: {error}")
 
-        idle = [one for one in waiting if not await repository.is_with_engine(one.ref)]
-        stuck = [one for one in idle if self._attempts[_id(one)].count >= ORDINARY_ATTEMPTS and not one.problem]
-        await _explain(stuck, "OpenOPC has not taken the answer yet. It will be offered again.")
-        self._count_attempt(idle)
-        for one in idle:
-            await repository.release(one.ref)
-        if idle and ref.run_id not in live_runs:
-            self._send(idle, idle[0].ref, await repository.message_that_dispatches(idle[0].ref))
+    async def _count_attempt(self, offered: list[Waiting]) -> None:
+        stuck = [one for one in offered if self._attempts[_id(one)].count >= ORDINARY_ATTEMPTS and not one.problem]
+        self._back_off(offered)
+        self._news.set()  # So that the next look is timed afresh.
+        await _explain(stuck, NOT_TAKEN)
 
-    def _count_attempt(self, waiting: list[Waiting]) -> None:
+    def _back_off(self, waiting: list[Waiting]) -> None:
         for one in waiting:
-            self._attempts[_id(one)].add()
+            attempts = self._attempts[_id(one)]
+            self._put_off([one], min(FIRST_RETRY_SECONDS * 2 ** min(attempts.count, 20), LONGEST_RETRY_SECONDS))
+            attempts.count += 1
 
-    def _send(self, waiting: list[Waiting], ref: EngineRef, message: Message) -> None:
-        async def send() -> None:
-            try:
-                await self._host.send(ref, message)
-            except Exception as error:
-                logger.exception("OpenOPC Shadow could not resume a run")
-                await _explain(waiting, f"Resuming failed, and will be tried again: {error}")
-            finally:
-                del self._sending[_session(ref)]
-
-        if _session(ref) not in self._sending and (reserved := self._host.reserve(ref)):
-            sending = self._sending[_session(ref)] = asyncio.create_task(send())
-            sending.add_done_callback(lambda _: reserved.close())
+    def _put_off(self, waiting: list[Waiting], seconds: float) -> None:
+        for one in waiting:
+            self._attempts[_id(one)].not_before = time.monotonic() + seconds
 
 
-async def _explain(waiting: list[Waiting], reason: str) -> None:
+async def _explain(waiting: Sequence[Waiting], reason: str) -> None:
     """Show staff, on each task, why its answer is still waiting."""
-
-    def note(ledger: Any) -> None:
-        for one in unaware:
-            ledger.note_resume_problem(task_id=one.task_id, reason=reason)
-
-    if unaware := [one for one in waiting if one.task_id and one.problem != reason]:
-        await threads.call(note)
+    for one in waiting:
+        if one.task_id and one.problem != reason:
+            await threads.run(note_resume_problem, task_id=one.task_id, reason=reason)
 
 
 def _id(waiting: Waiting) -> tuple[str, str, str]:
     return waiting.ref.key, waiting.turn, waiting.task_id
-
-
-def _session(ref: EngineRef) -> tuple[str, str]:
-    return ref.database, ref.session

@@ -1,4 +1,4 @@
-"""What a long-lived process does for as long as it is up: it runs the relay, and says that it is there."""
+"""What a long-lived process does for as long as it is up: it resumes runs, and says that it is there."""
 
 from __future__ import annotations
 
@@ -6,77 +6,76 @@ import asyncio
 import logging
 import time
 import uuid
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
+from opc_bridge.contract import EngineDriver
 from opc_bridge.resume.locks import HostLock
 from opc_bridge.tasks import threads
-from shadowproject.config import SetupError
-
-if TYPE_CHECKING:
-    from opc_bridge.openopc.driver import EngineHost
-    from opc_bridge.resume.resumer import Relay
 
 LOOK_SECONDS = 1
 REPORT_SECONDS = 10
-# A host's id begins with its rank, so that sorting ids says who gives way: runengine does, and the younger of two.
-WITH_OWNER, HEADLESS = "a", "b"
 
 logger = logging.getLogger(__name__)
 
 
-def shadow_in_use() -> bool:
-    """Whether there is a shadow database. A bad setting is reported when a shadow role needs it, not to other orgs."""
-    try:
-        return threads.ledger_exists()
-    except SetupError:
-        return False
+class ResumeService:
+    """Starts at once, and waits for a shadow database if there is none yet."""
 
-
-class Hosting:
-    def __init__(self, host: EngineHost) -> None:
-        self.host = host
-        self._id = f"{host.rank}{time.time_ns():016x}{uuid.uuid4().hex[:16]}"
-        self._lock = HostLock(host.opc_home, self._id)
-        self._others: set[str] = set()
-        self._relay: Relay | None = None
-        self._next_report = 0.0
-        self._loop = asyncio.create_task(self._run())
+    def __init__(self, driver: EngineDriver) -> None:
+        self._driver = driver
+        # Sorting ids says who gives way: a process with no owner does, and the younger of two.
+        self._id = f"{'a' if driver.has_owner else 'b'}{time.time_ns():016x}{uuid.uuid4().hex[:16]}"
+        self._task = asyncio.create_task(self._run())
 
     async def stop(self) -> None:
-        self._loop.cancel()
-        await asyncio.gather(self._loop, return_exceptions=True)
-        if self._relay:
-            await self._relay.stop()
-            with suppress(Exception):  # The row goes stale by itself.
-                await _presence("withdraw", self._id)
-        self._lock.release()
+        await _cancel(self._task)
 
     async def _run(self) -> None:
         while True:
             try:
-                if shadow_in_use():
-                    await self._look_around()
+                if await asyncio.to_thread(threads.database_exists):
+                    await threads.open_database()
+                    await threads.run(import_module, "opc_bridge.resume.resumer")
+                    break
             except Exception as error:
-                logger.warning("OpenOPC Shadow could not record that this engine is up: %s", error)
+                logger.warning("OpenOPC Shadow cannot open its database, and will try again: %s", error)
             await asyncio.sleep(LOOK_SECONDS)
+        await self._serve()
 
-    async def _look_around(self) -> None:
-        others = await asyncio.to_thread(self._lock.others)
-        someone_left, self._others = self._others - others, others
-        self.host.note_others(outranked=any(other < self._id for other in others))
-        if self._relay is None:
-            from opc_bridge.resume.resumer import Relay  # Needs engine names that are checked only at install.
+    async def _serve(self) -> None:
+        from opc_bridge.resume.resumer import Resumer
+        from opc_bridge.tasks import presence
 
-            self._relay = Relay(self.host)
-            self._relay.start()
-        elif someone_left:
-            self._relay.look_again()
-        if someone_left or time.monotonic() >= self._next_report:
-            self._next_report = time.monotonic() + REPORT_SECONDS
-            await _presence("report", self._id, str(self.host.opc_home.resolve()), self.host.label, others)
+        driver, home = self._driver, self._driver.records.home
+        lock, resumer = HostLock(Path(home), self._id), Resumer(driver)
+        others: set[str] | None = None
+        next_report, reported = 0.0, ""
+
+        async def withdraw() -> None:
+            with suppress(Exception):  # The row goes stale by itself.
+                await threads.run(presence.withdraw, self._id)
+
+        async with AsyncExitStack() as cleanup:
+            cleanup.callback(lock.release)
+            cleanup.push_async_callback(withdraw)
+            while True:
+                try:
+                    earlier, others = others, await asyncio.to_thread(lock.others)
+                    driver.note_others(outranked=any(other < self._id for other in others))
+                    if earlier is None:
+                        cleanup.push_async_callback(_cancel, asyncio.create_task(resumer.run()))
+                    elif earlier - others:
+                        resumer.sweeper.start_over()
+                    if earlier != others or reported != resumer.sweeper.problem or time.monotonic() >= next_report:
+                        next_report, reported = time.monotonic() + REPORT_SECONDS, resumer.sweeper.problem
+                        await threads.run(presence.report, self._id, home, driver.label, others, reported)
+                except Exception as error:
+                    logger.warning("OpenOPC Shadow could not record that this engine is up: %s", error)
+                await asyncio.sleep(LOOK_SECONDS)
 
 
-async def _presence(function: str, *arguments: Any) -> None:
-    await threads.call(lambda _: getattr(import_module("opc_bridge.tasks.presence"), function)(*arguments))
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)

@@ -4,71 +4,79 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import sqlite3
 import time
-from collections import defaultdict
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable
 
-from opc_bridge.contract import Waiting
-from opc_bridge.openopc import records
-from opc_bridge.openopc.mail import Mailbox, mailbox_of
-from opc_bridge.openopc.runs import parks_to_repeat
-from opc_bridge.tasks import threads
+from opc_bridge.contract import EngineRecords, Survey
+from opc_bridge.tasks import catching_up, mail, outbox, threads, upstream_files
+from opc_bridge.tasks.outbox import Waiting
+from shadow_tasks import audit
 
-MAIL_SECONDS = 3
+LOOK_SECONDS = 3
 SWEEP_SECONDS = 30
 
 logger = logging.getLogger(__name__)
 
 
-class Watcher:
-    def __init__(self, engine_home: str) -> None:
-        self.cut_off: dict[str, Waiting] = {}  # By run: resumed by an earlier process, which died. These have no turn.
-        self._home = engine_home
-        self._last_event: object = None
-        self._mailboxes: dict[Mailbox, list[str]] = {}
-        self._swept: dict[Path, object] = {}
+class Sweeper:
+    def __init__(self, records: EngineRecords, announce: Callable[[], None]) -> None:
+        self.problem = ""  # Shown to staff, because no alarm can be raised about records that cannot be read.
+        self._records, self._announce = records, announce
+        self._unasked: list[Waiting] = []  # Parked in the engine, with no open task to show for it.
+        self._cut_off: list[Waiting] = []  # Runs that an earlier process may have left half done. These have no turn.
+        self._wants_cut_off = True
         self._next_sweep = 0.0
+        self._last_event: object = None
+        self._open_tasks: list[Waiting] = []
+
+    def found(self) -> list[Waiting]:
+        return [*self._unasked, *self._cut_off]
+
+    def forget(self, done: Iterable[Waiting]) -> None:
+        if done := set(done):
+            self._unasked = [one for one in self._unasked if one not in done]
+            self._cut_off = [one for one in self._cut_off if one not in done]
 
     def start_over(self) -> None:
-        self._swept, self._next_sweep = {}, 0.0
+        """Look for runs that were cut off, as at the start. For when another process has gone."""
+        self._wants_cut_off, self._next_sweep = True, 0.0
 
     async def run(self) -> None:
+        last_fault = ""
         while True:
             try:
-                if threads.ledger_exists():
-                    if time.monotonic() >= self._next_sweep:
-                        self._next_sweep = time.monotonic() + SWEEP_SECONDS
-                        await self._sweep()
-                    await threads.call(self._forward_mail)
+                fault = await self._look()
             except Exception as error:
-                logger.warning("OpenOPC Shadow could not check its tasks, and will try again: %s", error)
-            await asyncio.sleep(MAIL_SECONDS)
+                fault = f"{type(error).__name__}: {error}"
+            # A project that is only now being created cannot be read either, so a fault counts when it is seen twice.
+            problem, last_fault = fault if last_fault else "", fault
+            if problem and problem != self.problem:
+                logger.error("OpenOPC Shadow cannot check the engine's runs, and will keep trying: %s", problem)
+            self.problem = problem
+            await asyncio.sleep(LOOK_SECONDS)
 
-    async def _sweep(self) -> None:
-        for path in records.databases_in(Path(self._home)):
-            written = records.last_written(path)
-            if self._swept.get(path) != written:
-                with suppress(sqlite3.OperationalError):  # A project that is only now being created has no tables.
-                    await self._sweep_database(path)
-                    self._swept[path] = written
-        await threads.call(lambda ledger: ledger.copy_upstream_files(self._home))
+    async def _look(self) -> str:
+        problems = []
+        if time.monotonic() >= self._next_sweep or await threads.run(self._records.needs_survey):
+            self._next_sweep = 0.0
+            problems = (await self._sweep()).problems
+            if not problems:
+                self._next_sweep = time.monotonic() + SWEEP_SECONDS
+        await threads.run(self._forward_mail)
+        return " ".join(problems)
 
-    async def _sweep_database(self, path: Path) -> None:
-        unrecorded = await threads.call(lambda ledger: ledger.sweep(self._home, path))
-        parks_to_repeat.update({one.ref.key: one for one in unrecorded})
-        if path not in self._swept:
-            cut_off = await asyncio.to_thread(records.cut_off_runs, path)
-            self.cut_off |= {ref.run_id: Waiting(ref, turn="") for ref in cut_off}
+    async def _sweep(self) -> Survey:
+        survey = await threads.run(self._records.survey)
+        self._unasked = await threads.run(catching_up.catch_up, self._records, survey)
+        if self._wants_cut_off:
+            self._cut_off = [Waiting(ref, turn="") for ref in survey.in_flight]
+            self._wants_cut_off = bool(survey.problems)
+        self._announce()
+        await threads.run(upstream_files.copy_pending, self._records)
+        return survey
 
-    def _forward_mail(self, ledger: Any) -> None:
-        if (last_event := ledger.head()) != self._last_event:
-            mailboxes = defaultdict(list)
-            for one in ledger.open_tasks(self._home):
-                mailboxes[mailbox_of(one.ref)].append(one.task_id)
-            self._mailboxes, self._last_event = mailboxes, last_event
-        for mailbox, task_ids in self._mailboxes.items():
-            if mailbox.has_changed():
-                mailbox.forward(ledger, task_ids)
+    def _forward_mail(self) -> None:
+        if (last_event := audit.head()) != self._last_event:
+            self._open_tasks, self._last_event = outbox.open_tasks(self._records.home), last_event
+        for one in self._open_tasks:
+            mail.forward(self._records, one.ref, one.task_id)

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from opc_bridge.contract import Question, WorkItem, item_key
-from opc_bridge.tasks.outbox import confirm_taken
+from opc_bridge.contract import Question, WorkItem
+from opc_bridge.tasks.outbox import confirm
 from shadow_tasks import links
 from shadow_tasks.audit import erased
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Ending, Status, Task
+from shadow_tasks.signoffs.plan import Stage
 from shadow_tasks.tasks.ancestors import unanswered
 from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
 from shadow_tasks.tasks.rounds import current_round, latest_submission
 
-_UNFINISHED = {"approved": "", "awaiting_manager_review": "", "failed": " (failed)", "cancelled": " (cancelled)"}
+_UNFINISHED = {Stage.APPROVED: "", Stage.IN_REVIEW: "", Stage.FAILED: " (failed)", Stage.CANCELLED: " (cancelled)"}
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,10 @@ class Parked:
 
 
 def park_all(questions: Sequence[Question]) -> list[Parked]:
-    requests = [_request(question) for question in questions]
     for question in questions:
-        if question.item.taken_turn:  # Or the new round would hide that the last one's answer took effect.
-            confirm_taken(question.ref.key, question.item.taken_turn)
+        if question.item.receipt:  # Or the new round would hide that the last one's answer took effect.
+            confirm(question.ref.key, question.item.receipt)
+    requests = [_request(question) for question in questions]
     url = links.task_url("")
     return [Parked(task.id, url + task.id, _has_reply(task)) for task in park(requests)]
 
@@ -50,7 +51,7 @@ def warm_up() -> None:
 
 
 def _has_reply(task: Task) -> bool:
-    return task.status in (Status.SUBMITTED, Status.RESUMED) or task.ending in (Ending.CANCELLED, Ending.WAIVED)
+    return task.status == Status.SUBMITTED or task.ending in (Ending.CANCELLED, Ending.WAIVED)
 
 
 def _request(question: Question) -> WorkRequest:
@@ -65,7 +66,7 @@ def _request(question: Question) -> WorkRequest:
         description=question.description,
         feedback=question.feedback,
         kind=question.kind,
-        project=ref.project,
+        project=question.project,
         priority=question.priority,
         ancestors=[_ancestor(question, ancestor) for ancestor in question.ancestors],
         dependants=question.dependants,
@@ -78,13 +79,13 @@ def _request(question: Question) -> WorkRequest:
 
 
 def _ancestor(question: Question, item: WorkItem) -> Ancestor:
-    title = item.title + _UNFINISHED.get(item.phase, " (not finished)")
+    title = item.title + _UNFINISHED.get(item.stage, " (not finished)")
     direct = item.id in (*question.item.depends_on, question.item.review_of)
-    if item.is_shadow and (task := rows.one(Task, key=item_key(question.ref.database, item.id))):
+    if item.is_shadow and (task := rows.one(Task, key=item.id)):
         turn = current_round(task).turn
         submission = None if task.status == Status.CANCELLED else latest_submission(task)
-        if submission and turn in (item.taken_turn, erased.TURN):
-            return Ancestor(title, item.role, submission_id=submission.id, direct=direct)
+        if submission and (turn == erased.TURN or (item.receipt and item.receipt.is_for(turn, submission.id))):
+            return Ancestor(title, task.role_id, submission_id=submission.id, direct=direct)
         if turn == erased.TURN:  # The engine's copy must not bring the text back.
             return Ancestor(title, item.role, erased.TEXT, direct=direct)
     text = item.output

@@ -7,7 +7,7 @@ from typing import IO
 
 from artifacts.downloads import open_artifact
 from artifacts.names import disk_names
-from opc_bridge.contract import BRIDGE_VOICE, EngineRef, Reply
+from opc_bridge.contract import BRIDGE_VOICE, Question, Reply
 from shadow_tasks.models import Ending, Review, Submission, Task
 from shadow_tasks.tasks.engine import answer_for
 from shadow_tasks.tasks.files import files_by
@@ -30,33 +30,41 @@ _STAFF_DECISIONS = {
 }
 
 
-def reply_to(ref: EngineRef, turn: str) -> Reply | None:
+def reply_to(question: Question) -> Reply | None:
     """The reply to exactly this turn, with its files put in the engine's workspace."""
+    ref, turn = question.ref, question.item.turn
     task = Task.objects.get(key=ref.key)
     if task.ending in _STAFF_DECISIONS and current_round(task).turn == turn:
         decision = _STAFF_DECISIONS[task.ending].format(role=ref.role)
-        return Reply(task.ending, f"{BRIDGE_VOICE} {decision} Reason: {task.status_reason}")
+        return Reply(task.ending, task.ending, f"{BRIDGE_VOICE} {decision} Reason: {task.status_reason}")
     submission = answer_for(key=ref.key, turn=turn)
     if submission is None:
         return None
 
-    text_file, *attached = files = _export(submission, Path(ref.workspace))
+    text_file, *attached = files = _export(submission, question.workspace)
     # The paths come first, because the engine clips text from the end and does not always pass on a list of files.
-    lines = [f"{BRIDGE_VOICE} {_attribution(submission, ref.role)}", *(f"File: {path}" for path in attached)]
+    lines = [
+        f"{BRIDGE_VOICE} {_attribution(submission, task.role_id, ref.role)}",
+        *(f"File: {path}" for path in attached),
+    ]
     lines.append(f"Whole text: {text_file}")
     text = submission.text
     if len(text) > LONGEST_INLINE_TEXT:
         text = f"{text[:LONGEST_INLINE_TEXT]}\n\n{BRIDGE_VOICE} The text goes on. Read the rest in {text_file}"
-    return Reply(submission.outcome, "\n".join([*lines, "", text]).strip(), files, submission.delegations)
+    whole = "\n".join([*lines, "", text]).strip()
+    return Reply(submission.id, submission.outcome, whole, files, submission.delegations)
 
 
-def _attribution(submission: Submission, role: str) -> str:
+def _attribution(submission: Submission, role: str, asked_role: str) -> str:
     """The engine's own records call every shadow role `native`, so this line is where it learns who answered."""
     model = submission.provenance.get("model")
     author = f"{submission.author.username} (a {submission.author_kind}{f', model {model}' if model else ''})"
     review = Review.objects.filter(submission=submission, approved=True).first()
     signed = f", and approved by {review.reviewer.username}" if review else ""
-    return " ".join(f"{_OUTCOMES[submission.outcome]} by {author} in role {role}{signed}.".split())
+    words = f"{_OUTCOMES[submission.outcome]} by {author} in role {role}{signed}."
+    if role != asked_role:
+        words += f" Role {asked_role} did not answer: its task was passed to role {role}."
+    return " ".join(words.split())
 
 
 def _export(submission: Submission, workspace: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import sqlite3
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,11 +9,11 @@ from pathlib import Path
 from django.conf import settings
 
 from artifacts.uploads import MB, Upload
-from opc_bridge.contract import BRIDGE_VOICE, EngineRef
-from opc_bridge.openopc.records import paths_claimed_by
+from opc_bridge.contract import BRIDGE_VOICE, EngineRecords, EngineRef
 from opc_bridge.tasks.replies import WORKSPACE_FOLDER
 from shadow_tasks.models import Upstream
 from shadow_tasks.tasks.engine import attach_upstream_files, post_mail
+from shadow_tasks.tasks.transitions import OPEN
 
 MOST_FILES = 50
 
@@ -24,21 +23,22 @@ _NAMED_FILE = re.compile(r"""[`"']([^`"'\n]{1,300}\.\w{1,10})[`"']|(?<![\w./\\:-
 logger = logging.getLogger(__name__)
 
 
-def copy_upstream_files(engine_home: str, task_id: str = "") -> None:
-    """For one task, or for all that still lack their files."""
-    waiting = Upstream.objects.filter(pending_files__isnull=False, task__engine_home=engine_home).select_related("task")
-    for upstream in waiting.filter(task_id=task_id) if task_id else waiting:
-        if ref := EngineRef.from_json(upstream.task.engine_ref):
-            try:
-                _copy(upstream, ref)
-            except (OSError, sqlite3.Error) as error:
-                logger.warning("The files of %r are not copied yet: %s", upstream.title, error)
+def copy_pending(records: EngineRecords, task_id: str = "") -> None:
+    """For one task, or for all the open ones that still lack their files."""
+    pending = Upstream.objects.filter(pending_files__isnull=False, task__engine_home=records.home)
+    pending = pending.filter(task_id=task_id) if task_id else pending.filter(task__status__in=OPEN)
+    for upstream in pending.select_related("task"):
+        try:
+            _copy(upstream, records)
+        except Exception as error:  # One task's trouble must not keep the others from their files.
+            logger.warning("The files of %r are not copied yet: %s", upstream.title, error)
 
 
-def _copy(upstream: Upstream, ref: EngineRef) -> None:
-    claimed = paths_claimed_by(ref.database, (upstream.pending_files or {})["item_id"])
+def _copy(upstream: Upstream, records: EngineRecords) -> None:
+    ref = EngineRef.from_json(upstream.task.engine_ref)
+    workspace, claimed = records.files_of(ref, (upstream.pending_files or {})["item_id"])
     named = (quoted or bare for quoted, bare in _NAMED_FILE.findall(upstream.text))
-    files = shareable([*claimed, *named], Path(ref.workspace))
+    files = shareable([*claimed, *named], workspace)
     fitting = [file for file in files if file.stat().st_size <= settings.SHADOW_MAX_FILE_SIZE_MB * MB][:MOST_FILES]
     if left_out := [file.name for file in files if file not in fitting]:
         limits = f"{MOST_FILES} files of up to {settings.SHADOW_MAX_FILE_SIZE_MB} MB"

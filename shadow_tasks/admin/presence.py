@@ -50,7 +50,7 @@ class Engines(Processes):
     shows = EngineHost
     title = "Engines"
     introduction = "Engine processes that resume runs. While none is online for a data folder, its answers wait."
-    list_display = ["label", "state", "last_seen", "machine", "pid", "home", "decisions_to_take"]
+    list_display = ["label", "state", "last_seen", "machine", "pid", "home", "decisions_to_take", "problem"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[EngineHost]:
         return engines()

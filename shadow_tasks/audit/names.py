@@ -16,6 +16,8 @@ class Action(models.TextChoices):
     REWORK_REQUESTED = "rework_requested"
     RESUMED = "resumed", "Taken by the engine"
     RESUME_DELAYED = "resume_delayed"
+    OFFERED_AGAIN = "offered_again", "Offered to the engine again"
+    ENGINE_MOVED = "engine_moved", "Followed the engine to another folder"
     ENGINE_TOLD = "engine_told"
     CANCELLED = "cancelled"
     WAIVED = "waived"

@@ -18,6 +18,7 @@ class EngineHost(Identified):
     label = models.CharField(max_length=100)
     machine = models.CharField(max_length=255)
     pid = models.IntegerField()
+    problem = models.TextField(blank=True, help_text="What keeps it from checking its runs.")
     last_seen_at = models.DateTimeField(default=timezone.now)
 
     @property

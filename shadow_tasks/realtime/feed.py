@@ -18,11 +18,11 @@ SHORTEST_GAP_SECONDS = 0.005
 
 logger = logging.getLogger(__name__)
 _lock = threading.Lock()
-_subscribers: list[Subscriber] = []
+_subscribers: list[tuple[Subscriber, float]] = []
 _tailing = False
 
 
-def subscribe(subscriber: Subscriber) -> Callable[[], None]:
+def subscribe(subscriber: Subscriber, poll_seconds: float = POLL_SECONDS) -> Callable[[], None]:
     """Deliver every entry committed from now on; returns the function that stops it.
 
     This reads the database, so call it off the event loop. The subscriber runs on the feed's thread, and must be quick.
@@ -32,14 +32,15 @@ def subscribe(subscriber: Subscriber) -> Callable[[], None]:
         if not _tailing:
             threading.Thread(target=_tail, args=[chain.head()[0]], name="shadow-feed", daemon=True).start()
             _tailing = True
-        _subscribers.append(subscriber)
-    return lambda: _subscribers.remove(subscriber)
+        _subscribers.append((subscriber, poll_seconds))
+    return lambda: _subscribers.remove((subscriber, poll_seconds))
 
 
 def _tail(cursor: int) -> None:
     global _tailing
     while True:
-        chain.appended.wait(POLL_SECONDS - SHORTEST_GAP_SECONDS)
+        poll_seconds = min((seconds for _, seconds in list(_subscribers)), default=POLL_SECONDS)
+        chain.appended.wait(poll_seconds - SHORTEST_GAP_SECONDS)
         chain.appended.clear()
         with _lock:
             if not _subscribers:
@@ -54,7 +55,7 @@ def _tail(cursor: int) -> None:
             continue
         if entries:
             cursor = entries[-1].id
-            for subscriber in list(_subscribers):
+            for subscriber, _ in list(_subscribers):
                 try:
                     subscriber(entries)
                 except Exception:

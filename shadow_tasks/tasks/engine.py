@@ -43,31 +43,44 @@ def mark_told(*, task_id: str) -> None:
 
 
 def withdraw(*, task_id: str, reason: str) -> None:
-    _end(task_id, Ending.WITHDRAWN, Action.WITHDRAWN, reason)
-
-
-def raise_alarm(*, task_id: str, reason: str) -> None:
-    """The engine completed the work item, and not with a submission."""
-    _end(task_id, Ending.BYPASSED, Action.BYPASSED, reason)
-
-
-def _end(task_id: str, ending: Ending, action: Action, reason: str) -> None:
-    reason = storable(reason)
     with writing():
         task = Task.objects.get(id=task_id)
         if task.status in OPEN:
-            move(task, Status.CANCELLED, ending=ending.value, status_reason=reason)
-            audit.record(action, None, task, note=reason, holder=task.holder_id)
+            _end(task, Ending.WITHDRAWN, Action.WITHDRAWN, reason, accepted=task.status == Status.SUBMITTED)
 
 
-def note_resume_problem(*, task_id: str, reason: str) -> None:
-    """Say why an accepted submission is still waiting. The same reason again adds nothing."""
+def raise_alarm(*, task_id: str, reason: str) -> None:
+    """The engine completed the work item, and not with this task's answer or with what staff decided."""
+    with writing():
+        task = Task.objects.get(id=task_id)
+        if task.status in OPEN or task.engine_due:
+            _end(task, Ending.BYPASSED, Action.BYPASSED, reason)
+
+
+def _end(task: Task, ending: Ending, action: Action, reason: str, **details: bool) -> None:
+    reason = storable(reason)
+    move(task, Status.CANCELLED, ending=ending.value, status_reason=reason)
+    audit.record(action, None, task, note=reason, holder=task.holder_id, **details)
+
+
+def move_to(*, task_ids: Sequence[str], engine_home: str) -> None:
+    """The tasks' work items have turned up in another folder."""
+    for task_id in task_ids:
+        with writing():
+            task = Task.objects.get(id=task_id)
+            rows.update(task, engine_home=engine_home)
+            audit.record(Action.ENGINE_MOVED, None, task)
+
+
+def note_resume_problem(*, task_id: str, reason: str) -> bool:
+    """Say why an accepted submission is still waiting. Returns whether that was news."""
     reason = storable(reason)
     with writing():
         task = Task.objects.get(id=task_id)
-        if task.status == Status.SUBMITTED and task.status_reason != reason:
+        if news := task.status == Status.SUBMITTED and task.status_reason != reason:
             rows.update(task, status_reason=reason)
             audit.record(Action.RESUME_DELAYED, None, task, note=reason)
+    return news
 
 
 def post_mail(*, task_id: str, message_id: str, text: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import orjson
 from django.db.models import Model
 from django.utils import timezone
 
@@ -12,9 +13,10 @@ from shadow_tasks import audit, limits
 from shadow_tasks.audit import Action, Change
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.models import Ending, Kind, Role, Round, Task, Upstream
+from shadow_tasks.models import AuditEntry, Ending, Kind, Role, Round, Status, Task, Upstream
 from shadow_tasks.tasks import rounds
 from shadow_tasks.tasks.rounds import current_round
+from shadow_tasks.tasks.transitions import move
 from shadow_tasks.text import sha256, storable
 
 
@@ -75,7 +77,8 @@ class _Batch:
 def park(requests: Sequence[WorkRequest]) -> list[Task]:
     """The task for each request, in order. The same key and turn again has no effect; a new turn opens a new round.
 
-    So does asking again for work that the engine had dropped, which would otherwise wait where nobody sees it.
+    The engine may also ask again for a turn that it had taken or dropped, as after a restore. It gets the stored answer
+    if the brief and the work behind it are those that were answered. Otherwise a new round opens.
     """
     with writing():
         keys = [request.key for request in requests]
@@ -85,13 +88,37 @@ def park(requests: Sequence[WorkRequest]) -> list[Task]:
         for request in requests:
             if task := tasks.get(request.key):
                 batch.flush()
-                if task.ending in (Ending.WITHDRAWN, Ending.BYPASSED) or current_round(task).turn != request.turn:
-                    _open_next_round(task, request, batch)
-                    batch.flush()
+                _ask_again(task, request, batch)
+                batch.flush()
             else:
                 tasks[request.key] = _new_task(request, roles[request.role], batch)
         batch.flush()
     return [tasks[key] for key in keys]
+
+
+def _ask_again(task: Task, request: WorkRequest, batch: _Batch) -> None:
+    asked = current_round(task)
+    closed = task.status == Status.RESUMED or task.ending in (Ending.WITHDRAWN, Ending.BYPASSED)
+    if asked.turn == request.turn and not closed:
+        return
+    if asked.turn == request.turn and _was_accepted(task) and _asks_the_same(task, asked, request):
+        move(task, Status.SUBMITTED, resumed_at=None, engine_home=request.engine_home)
+        batch.changes.append(Change(Action.OFFERED_AGAIN, task=task))
+    else:
+        _open_next_round(task, request, batch)
+
+
+def _was_accepted(task: Task) -> bool:
+    if task.ending != Ending.WITHDRAWN:
+        return task.status == Status.RESUMED
+    withdrawal = AuditEntry.objects.filter(task_id=task.id, action=Action.WITHDRAWN).latest("id")
+    return bool(orjson.loads(withdrawal.details).get("accepted"))
+
+
+def _asks_the_same(task: Task, asked: Round, request: WorkRequest) -> bool:
+    shown = Upstream.objects.filter(task_id=task.id, round=asked.upstream_round).order_by("position")
+    same_work = rounds.upstream_digest(shown) == rounds.upstream_digest(_upstream(task, 0, request))
+    return same_work and asked.brief == storable(request.brief)
 
 
 def _role(name: str) -> Role:

@@ -45,14 +45,14 @@ def sabotage(moment, target, when="True", effect=DIE):
 
 
 PARK_STEPS = [
-    sabotage("before", "opc_bridge.tasks.calls.park_all"),
-    sabotage("after", "opc_bridge.tasks.calls.park_all"),
+    sabotage("before", "opc_bridge.tasks.parking.park_all"),
+    sabotage("after", "opc_bridge.tasks.parking.park_all"),
     sabotage("after", f"{ENGINE}._save_task_pause_checkpoint"),
 ]
 RESUME_STEPS = {
     "restart being lifted": sabotage("after", f"{ENGINE}._prepare_company_runtime_tasks_for_resume"),
     "item released": sabotage("after", f"{ENGINE}._release_work_item_human_wait"),
-    "files written": sabotage("after", "opc_bridge.tasks.calls.reply_to"),
+    "files written": sabotage("after", "opc_bridge.tasks.replies.reply_to"),
     "result saved, item not moved": sabotage("before", f"{EXECUTOR}._apply_done_transition", ABOUT_B),
     "item moved, task not told": sabotage("before", "shadow_tasks.tasks.engine.mark_taken"),
     "dependant starting": sabotage("before", f"{ENGINE}._run_native_agent", "args[1].title == 'ITEM<C>'"),
@@ -122,7 +122,7 @@ def test_a_delegation_cut_off_by_a_crash_is_made_once_and_never_serves_as_the_su
 
     company.submit(company.open_task("B"), "Clerk does it.", outcome="delegate", delegations=parts)
     company.wait(lambda: company.engine.poll() == -9)
-    run_until_killed(company, sabotage("after", "opc_bridge.openopc.results.hand_over"))
+    run_until_killed(company, sabotage("after", "opc_bridge.openopc.results.answered"))
     company.start_engine()
 
     for key in "XY":
@@ -134,7 +134,7 @@ def test_a_delegation_cut_off_by_a_crash_is_made_once_and_never_serves_as_the_su
 
 def test_a_task_mode_answer_survives_a_crash_in_mid_delivery(company):
     company.mode = {"mode": "task", "preferred_agent": "shadow"}
-    company.start_engine(prelude=sabotage("after", "opc_bridge.tasks.calls.reply_to"))
+    company.start_engine(prelude=sabotage("after", "opc_bridge.tasks.replies.reply_to"))
     company.say("Review contract ITEM<T>.")()
     task = company.open_task("T")
     company.submit(task, "OPINION")
@@ -150,8 +150,8 @@ def test_a_task_mode_answer_survives_a_crash_in_mid_delivery(company):
 def test_a_failed_park_and_a_failed_resume_are_tried_again_with_back_off(company):
     (company.folder / "no-parks").touch()
     (company.folder / "no-replies").touch()
-    parks = sabotage("before", "opc_bridge.tasks.calls.park_all", "os.path.exists('no-parks')", FAIL)
-    replies = sabotage("before", "opc_bridge.tasks.calls.reply_to", "os.path.exists('no-replies')", FAIL)
+    parks = sabotage("before", "opc_bridge.tasks.parking.park_all", "os.path.exists('no-parks')", FAIL)
+    replies = sabotage("before", "opc_bridge.tasks.replies.reply_to", "os.path.exists('no-replies')", FAIL)
     company.start_engine(prelude=f"exec({parks!r}, {{}})\nexec({replies!r}, {{}})")
 
     company.launch()()

@@ -2,12 +2,12 @@
 
 import pytest
 
-from opc_bridge.openopc.records import bypassed_items
+from opc_bridge.openopc.database import EngineDatabase
 from tests.engine.harness import org
 from tests.engine.harness.company import GOAL, EngineError
 from tests.engine.harness.llm import ToolCall
 
-LOSE_A_SEAM = """
+LOSE_A_FUNCTION = """
 from opc.layer2_organization.company_mode import CompanyWorkItemExecutor
 del CompanyWorkItemExecutor._finalize_review_work_item
 """
@@ -85,7 +85,7 @@ def test_no_kind_of_work_answers_for_the_role_or_runs_past_a_decline(company):
     company.say("approve", message_metadata=answer)()
     assert company.phase("Z") == "approved"
     assert len(company.tasks()) == 2, "real self-evolution reached a person"
-    assert bypassed_items(company.home / "projects/demo/tasks.db") == [], "a false alarm"
+    assert EngineDatabase(company.home / "projects/demo/tasks.db").survey().bypassed == [], "a false alarm"
 
 
 def test_an_answer_under_review_does_not_sign_off_an_edited_assignment(company):
@@ -212,15 +212,13 @@ def test_roles_named_in_the_file_that_the_engine_ignores_are_honoured_or_explain
     assert "- id: legal_counsel" in warning
 
 
-def test_an_engine_that_lacks_a_seam_refuses_shadow_roles_only(company):
+def test_an_engine_that_lacks_a_required_function_refuses_shadow_roles_only(company):
     company.write_org(org.standard_roles(legal_agent=None), "plain")
-    company.env["SHADOW_AUTOLOAD"] = "0"  # Or the seams would go in before the prelude has removed one.
-    company.start_engine(prelude=LOSE_A_SEAM)
+    company.env["SHADOW_AUTOLOAD"] = "0"  # Or the patches would go in before the prelude has removed one.
+    company.start_engine(prelude=LOSE_A_FUNCTION)
 
     for options in ({}, {"mode": "task", "preferred_agent": "shadow"}):
-        with pytest.raises(
-            EngineError, match=r"lacks .*_finalize_review_work_item.* supports OpenOPC at commit d14f392"
-        ):
+        with pytest.raises(EngineError, match=r"lacks .*_finalize_review_work_item"):
             company.say(GOAL, **options)()
     assert not company.llm.calls
 

@@ -30,7 +30,7 @@ def test_exec_parks_and_only_a_long_lived_host_resumes(company):
     assert company.phase("B") == "awaiting_human"
     diagnosis = company.doctor()
     assert diagnosis.returncode == 1
-    for line in ("The hook is active", "every seam", "held by lena", "1 parked", "is waiting. No engine is up"):
+    for line in ("The hook is active", "It is admitted", "held by lena", "1 parked", "is waiting. No engine is up"):
         assert line in diagnosis.stdout
 
     writer_may_finish = company.hold("writer")

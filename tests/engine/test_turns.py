@@ -2,7 +2,7 @@
 
 import json
 
-from opc_bridge.openopc.records import bypassed_items
+from opc_bridge.openopc.database import EngineDatabase
 from tests.engine.harness import org
 from tests.engine.harness.llm import REJECTION_REASON, ToolCall
 
@@ -101,7 +101,7 @@ def test_a_shadow_top_role_runs_the_company_and_no_llm_checks_or_evolves_for_it(
     assert not company.llm.calls_as("boss")
     assert not [call for call in company.llm.calls if "rework_targets" in call.prompt]
     assert [task["status"] for task in company.tasks()] == ["resumed"] * 3
-    assert bypassed_items(company.home / "projects/demo/tasks.db") == [], "a false alarm"
+    assert EngineDatabase(company.home / "projects/demo/tasks.db").survey().bypassed == [], "a false alarm"
 
 
 def test_items_of_one_role_wait_side_by_side_while_other_work_runs(company):

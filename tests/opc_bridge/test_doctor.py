@@ -1,10 +1,6 @@
 """`doctor` and `runengine` on set-ups that are wrong. tests/engine/ has them beside a real engine."""
 
-import json
-import sqlite3
 import sys
-from contextlib import closing
-from dataclasses import fields
 
 import pytest
 import yaml
@@ -13,11 +9,11 @@ from opc_bridge.contract import EngineRef
 from opc_bridge.doctor import databases
 from opc_bridge.doctor.engine import check_engine
 from opc_bridge.doctor.roles import check_roles
-from opc_bridge.openopc.tasks import PARKED_TURN, REF
 from opc_bridge.tasks import presence
 from shadow_tasks.models import Role, Status, Task
+from shadow_tasks.tasks import engine
 from tests.engine.harness import org
-from tests.support import cast
+from tests.support import cast, engine_tables
 
 
 def write_config(home, name, content):
@@ -26,12 +22,8 @@ def write_config(home, name, content):
     path.write_text(content if isinstance(content, str) else yaml.safe_dump(content))
 
 
-def write_engine_database(path, parked_key):
-    ref = {field.name: "t" for field in fields(EngineRef)} | {"key": parked_key}
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE tasks (id, status, metadata)")
-        metadata = json.dumps({REF: ref, PARKED_TURN: "0.0"})
-        database.execute("INSERT INTO tasks VALUES ('t', 'awaiting_human', ?)", [metadata])
+def write_engine_database(path, parked_key, **item):
+    engine_tables.write_item(path, EngineRef("t", "s", "legal", parked_key, "r"), **item)
 
 
 def lines(findings):
@@ -116,3 +108,31 @@ def test_why_a_result_is_waiting(task, lawyer, tmp_path):
     presence.report("ui", task.engine_home, "opc ui", others=())
     Task.objects.filter(status=Status.SUBMITTED).update(status_reason="The owner has stopped this run.")
     assert "is waiting. The owner has stopped this run." in lines(databases.check_results(tmp_path))
+
+
+def test_a_result_whose_engine_has_moved_is_said_to_wait_in_the_new_folder(lawyer, tmp_path):
+    ref = EngineRef("t", "s", "legal", "b", "r")
+    cast.answered(cast.parked(key=ref.key, engine_ref=ref.to_json(), engine_home="/old"), lawyer)
+    engine_tables.write_item(tmp_path / "projects/demo/tasks.db", ref)
+
+    assert f"No engine is up in {tmp_path}." in lines(databases.check_results(tmp_path))
+
+
+def test_an_engine_that_waits_for_a_closed_task_is_a_problem(task, lawyer, tmp_path):
+    engine.mark_taken(submission=cast.answered(task, lawyer))
+    write_engine_database(tmp_path / "global.db", task.key)
+
+    assert "problem: " in (found := lines(databases.check_parks(tmp_path, True)))
+    assert "Was the engine's data restored?" in found
+
+
+def test_work_that_an_ai_did_for_a_shadow_role_is_a_problem(db, tmp_path):
+    write_engine_database(tmp_path / "global.db", "b", phase="approved", attempt_seq=1)
+
+    assert "was completed without a submission" in lines(databases.check_parks(tmp_path, True))
+
+
+def test_a_host_that_cannot_read_its_runs_is_a_problem(db, tmp_path):
+    presence.report("ui", str(tmp_path), "opc ui", others=(), problem="no such column: phase")
+
+    assert "problem: It cannot check its runs" in lines(databases.check_results(tmp_path))

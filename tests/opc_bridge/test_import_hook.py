@@ -32,18 +32,6 @@ def test_the_callback_sees_the_whole_module_and_leaves_its_loader_alone(write_mo
     assert type(module.__loader__) is type(module.__spec__.loader) is SourceFileLoader
 
 
-def test_a_callback_added_in_mid_import_waits_for_the_end(write_module):
-    name = write_module(
-        "from opc_bridge.import_hook import when_imported\n"
-        "seen = []\n"
-        "when_imported(__name__, lambda: seen.append(LAST))\n"
-        "LAST = 1"
-    )
-    import_hook.watch_package(name)
-
-    assert importlib.import_module(name).seen == [1]
-
-
 def test_no_import_succeeds_while_the_callback_fails(write_module):
     name = write_module("")
     import_hook.when_imported(name, lambda: 1 / 0)

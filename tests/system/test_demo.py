@@ -7,8 +7,8 @@ from tests.support.install import ROOT, wait_for
 def test_the_unattended_story_parks_waits_and_resumes(install):
     story = install.run(sys.executable, str(ROOT / "tests" / "mock_openopc_engine.py")).stdout
     steps = [
-        "parked for legal_counsel",
         "packing line: done",
+        "parked for legal_counsel",
         "Claimed",
         "resumed",
         "drops to 30 days.'",

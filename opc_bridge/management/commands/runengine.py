@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from opc_bridge.openopc.install import install
 from opc_bridge.openopc.patching import UnsupportedEngine
 from shadowproject.boot import boot
 from shadowproject.config import opc_home
@@ -22,6 +23,7 @@ class Command(BaseCommand):
             raise CommandError(f"OpenOPC is not installed for {sys.executable}. Run this with the Python that has it.")
         from opc_bridge.openopc.hosts import headless
 
+        install()
         try:
             engine = headless.make_engine()
         except UnsupportedEngine as error:

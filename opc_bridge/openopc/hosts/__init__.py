@@ -1,1 +1,1 @@
-"""The seams for each way of running OpenOPC."""
+"""A driver, and its patches, for each way of running OpenOPC."""

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from opc_bridge.import_hook import when_imported
-from opc_bridge.openopc.patching import SeamGroup, registry
+from opc_bridge.openopc.patches.messages import ONLY_IN_TASK_MODE
+from opc_bridge.openopc.patching import patches
 from opc_bridge.openopc.roles import AGENT_NAME, is_shadow_agent
 
 CLI = "opc.cli.app"
@@ -17,16 +18,8 @@ AGENT_LISTS = {
     "opc.plugins.office_ui.execution_identity": "PREFERRED_AGENTS",
     "opc.core.execution_agents": "EXECUTION_AGENTS",  # Only later engines have this module.
 }
-ONLY_IN_TASK_MODE = (
-    "--agent shadow works in task mode only, and this session runs a company. "
-    "Give a role `preferred_external_agent: shadow` in the organisation's file instead."
-)
 
-group = SeamGroup(
-    "Honour `--agent shadow`",
-    uses=(f"{SESSIONS}:SessionService.persist_session_config", f"{SESSIONS}:SessionService.resolve_task_identity"),
-    after_import=SESSIONS,
-)
+patches.calls(f"{SESSIONS}:SessionService.persist_session_config", f"{SESSIONS}:SessionService.resolve_task_identity")
 
 
 def allow() -> None:
@@ -40,10 +33,12 @@ def _add_to_list(module: str, name: str) -> None:
     if name in names:
         names[name] = names[name] | {AGENT_NAME}
     else:
-        registry.missing.append(f"{module}:{name}")
+        patches.missing.append(f"{module}:{name}")
 
 
-@group.wrap(f"{SESSIONS}:SessionService.send", "Gives a reused session to `shadow`, where it would keep its old agent.")
+@patches.wrap(
+    f"{SESSIONS}:SessionService.send", "Gives a reused session to `shadow`, where it would keep its old agent."
+)
 async def send_to_shadow(original: Any, sessions: Any, **request: Any) -> Any:
     if is_shadow_agent(request.get("preferred_agent")):
         engine = await sessions.context.engine_for_project(request["project_id"])

@@ -3,31 +3,22 @@
 from __future__ import annotations
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opc_bridge.contract import EngineRef
-from opc_bridge.openopc.driver import EngineHost, start_hosting
-from opc_bridge.openopc.patching import SeamGroup
-
-if TYPE_CHECKING:
-    from opc_bridge.openopc.resume import Message
+from opc_bridge.openopc.database import Place
+from opc_bridge.openopc.driver import Message, OpenOpcDriver
+from opc_bridge.openopc.hosts.embedded import start_resuming
+from opc_bridge.openopc.patching import Need, patches
 
 MODULE = "opc.plugins.office_ui.ws_handler"
 CONTROLS = "_build_company_runtime_control_by_task"
 HANDLER = f"{MODULE}:WSHandler"
-_CALLED = (
-    "_engine_for_project",
-    "_process_session_message",
-    "_resolve_company_runtime_target",
-    "_track_session",
-    "_ui_task_id_for_task",
-)
 
-group = SeamGroup("Resume in the Office UI", uses=tuple(f"{HANDLER}.{name}" for name in _CALLED), after_import=MODULE)
 _resuming: set[str] = set()  # Sessions whose present turn the bridge began.
 
 
-class OfficeHost(EngineHost):
+class OfficeDriver(OpenOpcDriver):
     label = "opc ui"
 
     def __init__(self, handler: Any) -> None:
@@ -41,12 +32,12 @@ class OfficeHost(EngineHost):
     def connect(self, engine: Any) -> None:
         """The UI has no page for the other database of the project "default"."""
 
-    async def send(self, ref: EngineRef, message: Message) -> None:
+    async def send(self, engine: Any, place: Place, ref: EngineRef, message: Message) -> None:
         """As a turn of the session's chat, so that progress shows, Stop works and the owner's messages wait."""
-        engine, handler = await self.engine_for(ref), self._handler
-        chat_id = await self._chat_of(engine, ref) if self.is_usual_database(ref) else ""
+        handler = self._handler
+        chat_id = await self._chat_of(engine, ref) if self.is_usual_database(place) else ""
         if not chat_id:
-            await super().send(ref, message)
+            await super().send(engine, place, ref, message)
             return
         turn = handler._process_session_message(
             chat_id,
@@ -54,16 +45,16 @@ class OfficeHost(EngineHost):
             session_id=ref.session,
             message_metadata=message.metadata,
             run_engine=engine,
-            run_project_id=ref.project,
+            run_project_id=place.project,
         )
         _resuming.add(ref.session)
         try:
             # Not a plain await: the owner's Stop cancels the turn, which is no reason to cancel its caller.
-            await asyncio.wait([handler._track_session(chat_id, turn, project_id=ref.project, engine=engine)])
+            await asyncio.wait([handler._track_session(chat_id, turn, project_id=place.project, engine=engine)])
         finally:
             _resuming.discard(ref.session)
 
-    async def tell_owner(self, engine: Any, ref: EngineRef, reply: str) -> None:
+    async def tell_owner(self, engine: Any, place: Place, ref: EngineRef, reply: str) -> None:
         """A session that has no chat here was begun in a terminal. The reply is in its transcript."""
 
     async def _chat_of(self, engine: Any, ref: EngineRef) -> str:
@@ -73,16 +64,21 @@ class OfficeHost(EngineHost):
         return target["ui_anchor_task_id"] if target else ""
 
 
-@group.wrap(f"{HANDLER}.restore_persisted_mode", "Starts the relay once the UI has connected itself to the engine.")
+@patches.wrap(
+    f"{HANDLER}.restore_persisted_mode",
+    "Starts resuming once the UI has connected itself to the engine.",
+    Need.OPTIONAL,
+)
 async def start_with_ui(original: Any, handler: Any) -> None:
     await original(handler)
-    await start_hosting(OfficeHost(handler))
+    await start_resuming(OfficeDriver(handler))
 
 
-@group.wrap(f"{MODULE}:{CONTROLS}", "The same, for the handler's own reference to that function.")
-@group.wrap(
+@patches.wrap(f"{MODULE}:{CONTROLS}", "The same, for the handler's own reference to that function.", Need.OPTIONAL)
+@patches.wrap(
     f"opc.plugins.office_ui.snapshot_builder:{CONTROLS}",
     "Keeps Stop usable. A run that is being continued looks for a moment as if it were stopping, and the page sticks.",
+    Need.OPTIONAL,
 )
 async def never_seem_to_stop(original: Any, *args: Any, **kwargs: Any) -> Any:
     controls = await original(*args, **kwargs)

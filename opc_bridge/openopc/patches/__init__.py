@@ -1,0 +1,1 @@
+"""The engine functions that the bridge wraps, a module for each purpose."""

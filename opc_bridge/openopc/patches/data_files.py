@@ -1,4 +1,4 @@
-"""Seams that keep the engine's AIs from opening the shadow database, which by default lies under the project's folder.
+"""Keeps the engine's AIs from opening the shadow database, which by default lies under the project's folder.
 
 A process that closes a file loses all its POSIX locks on that file, SQLite's included. The next process to close the
 database then deletes the write-ahead log while this one is still using it, and parks and submissions are lost.
@@ -13,29 +13,29 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from opc_bridge.openopc.patching import SeamGroup
+from opc_bridge.openopc.patching import patches
 from opc_bridge.openopc.records import databases_in
-from opc_bridge.resume.service import shadow_in_use
+from opc_bridge.tasks import threads
 from shadowproject.config import opc_home
 
 WORKTREE = "opc.layer3_agent.runtime_v2.worktree"
 
-group = SeamGroup("Protect the data", uses=(f"{WORKTREE}:shutil",))
+patches.calls(f"{WORKTREE}:create_worktree")
 
 
-@group.wrap(
+@patches.wrap(
     "opc.layer3_agent.runtime_v2.subagents:create_worktree",
     "Leaves the databases, the signing secret and the uploads out of the folder that is copied for a sub-agent.",
 )
 async def copy_without_data(original: Any, *args: Any, **kwargs: Any) -> Any:
-    if shadow_in_use():
+    if threads.database_exists():
         vars(import_module(WORKTREE))["shutil"] = _ShutilWithoutData()
     return await original(*args, **kwargs)
 
 
-@group.wrap("opc.layer4_tools.file_ops:_safe_read_text", "Keeps the file tools from opening the same files.")
+@patches.wrap("opc.layer4_tools.file_ops:_safe_read_text", "Keeps the file tools from opening the same files.")
 def read_unless_data(original: Any, path: Path) -> Any:
-    if shadow_in_use() and os.path.realpath(path).startswith(_shadow_data()):
+    if threads.database_exists() and os.path.realpath(path).startswith(_shadow_data()):
         raise PermissionError(f"{path} belongs to OpenOPC Shadow.")
     return original(path)
 

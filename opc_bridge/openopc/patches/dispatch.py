@@ -1,59 +1,132 @@
-"""Seams that make waiting free: a parked item holds no seat and no dispatcher."""
+"""Makes waiting free: a parked item holds no seat and no dispatcher, and its run starts again without a checkpoint."""
 
 from __future__ import annotations
 
 import asyncio
+import inspect
+from contextlib import suppress
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE
-from opc_bridge.openopc import items, records
-from opc_bridge.openopc.patching import SeamGroup
-from opc_bridge.openopc.runs import LiveRun, live_runs, shadow_roles
-from opc_bridge.openopc.tasks import AWAITED_TASK, OWNER_STOPPED, REF, STOPPED, is_parked, ref_for, run_id_of
-from opc_bridge.resume.service import shadow_in_use
+from opc_bridge.openopc import items
+from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
+from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
+from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, patches
+from opc_bridge.openopc.runs import LiveRun, database_of, live_runs, org_id_of, shadow_roles, tasks_to_release
+from opc_bridge.openopc.runtime_tasks import is_parked, run_id_of
+from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
+from opc_bridge.tasks import threads
+from shadow_tasks.signoffs.plan import Stage
 
-EXECUTOR = "opc.layer2_organization.company_mode:CompanyWorkItemExecutor"
-
-group = SeamGroup(
-    "Keep the run moving",
-    uses=(f"{EXECUTOR}._dispatcher_wake", f"{EXECUTOR}._active_tasks", f"{EXECUTOR}._emit_progress"),
+patches.calls(
+    f"{ENGINE}._release_work_item_human_wait",
+    f"{ENGINE}._load_company_runtime_snapshot",
+    f"{ENGINE}._reregister_company_runtime_children",
+    f"{ENGINE}._execute_company_mode",
+    f"{EXECUTOR}._emit_progress",
 )
 
 
-@group.wrap(f"{EXECUTOR}._execute_multi_team_org_scoped", "Allows a run one dispatcher at a time, and finds it.")
+@patches.wrap(
+    f"{ENGINE}._maybe_resume_checkpoint",
+    "Starts an idle run's dispatcher on the bridge's message. AutoSwarm 1.0 keeps no checkpoint for a parked item.",
+)
+async def resume_run(original: Any, engine: Any, text: str, session_id: Any = None, *args: Any, **kwargs: Any) -> Any:
+    answered = str((kwargs.get("reply_metadata") or {}).get(MessageKey.CHECKPOINT) or "")
+    if not answered.startswith(Checkpoint.RUN_PREFIX):
+        return await original(engine, text, session_id, *args, **kwargs)
+    load = engine._load_company_runtime_snapshot
+    run_id = answered.removeprefix(Checkpoint.RUN_PREFIX)
+    one_run = {"delegation_run_id": run_id} if "delegation_run_id" in inspect.signature(load).parameters else {}
+    plan, tasks = await load(session_id, **one_run) or (None, [])
+    # Given None, the engine would pass the message to the top role as a request from the owner.
+    if not (tasks := [task for task in tasks if run_id_of(task) == run_id]):
+        return f"{BRIDGE_VOICE} The run is no longer there."
+    engine._reregister_company_runtime_children(tasks, checkpoint_session_id=session_id)
+    return await engine._execute_company_mode(tasks, plan) or ""
+
+
+@patches.wrap(
+    f"{EXECUTOR}._execute_multi_team_org_scoped",
+    "Allows a run one dispatcher at a time, under its own organisation, and gives answered items another turn.",
+)
 async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[Any]) -> Any:
-    run_id = next(filter(None, map(run_id_of, tasks)), "")
-    if not run_id:
+    if not (run_id := next(filter(None, map(run_id_of, tasks)), "")):
         return await original(executor, plan, tasks)
-    roles = shadow_roles(executor.org_engine)
+    await _check_org(executor, run_id)
+    roles = await shadow_roles(executor.org_engine, executor.store, run_id)
     for problem in roles.problems:
         await executor._emit_progress(f"{BRIDGE_VOICE} {problem}", task_id=tasks[0].id)
-    held = roles.ids
-    if shadow_in_use():
-        held |= await asyncio.to_thread(records.pinned_roles, executor.store.db_path, run_id)
-    if not held and not any(map(is_parked, tasks)):
+    if not roles.ids and not any(map(is_parked, tasks)):
         return await original(executor, plan, tasks)
+    await prepare_for_shadow_roles()
 
     # Org mode builds an engine for each message, and a second dispatcher would mark work in flight as interrupted.
     while other := live_runs.get(run_id):
         other.wake.set()
         await other.ended.wait()
         tasks = [await executor.store.get_task(task.id) or task for task in tasks]
-    run = live_runs[run_id] = LiveRun(held, wake=executor._dispatcher_wake)
+    run = live_runs[run_id] = LiveRun(roles.ids, executor.seat_executor.host, executor._dispatcher_wake)
     try:
-        # A crash just after a turn's last write leaves its seat taken for good, and the engine frees none.
-        for seat in await executor.store.list_delegation_role_sessions(run_id):
-            if seat.status == "running":
-                await executor.store.update_delegation_role_session(
-                    seat.role_session_id, status="idle", focused_work_item_id=""
-                )
+        await _free_seats(executor.store, run_id)
+        for task_id in tasks_to_release.pop(run_id, ()):
+            await release(run, task_id)
         return await original(executor, plan, tasks)
     finally:
         del live_runs[run_id]
         run.ended.set()
 
 
-@group.wrap(
+async def release(run: LiveRun, task_id: str) -> bool:
+    """Give a parked item another turn. False if it is not parked, or its last turn is still being written up."""
+    store = run.engine.store
+    task = await store.get_task(task_id)
+    item = await items.find(store, task.linked_work_item_id) if task else None
+    if item is None or item.stage != Stage.PARKED or not is_parked(task) or task_id in run.roles_in_turn:
+        return False
+    # On 1.0 a hook can fail after the release is committed. Whatever did not take effect is offered again.
+    with suppress(LeaseLost), as_ordinary_errors():
+        await run.engine._release_work_item_human_wait(task, reason="shadow_reply")
+    run.wake.set()
+    return True
+
+
+async def _check_org(executor: Any, run_id: str) -> None:
+    """Most messages are sent to the right organisation beforehand. A channel's, or one after the run's end, is not."""
+    if not getattr(executor.org_engine, "opc_home", None) or not await asyncio.to_thread(threads.database_exists):
+        return
+    run = await asyncio.to_thread(database_of(executor.store).run, run_id)
+    if run and run.org and run.org != org_id_of(executor.org_engine):
+        flags = "--mode company" if run.org == CORPORATE else f"--mode org --org {run.org}"
+        raise ValueError(
+            f"{BRIDGE_VOICE} This run belongs to the organisation {run.org}, and another's roles must not do its "
+            f"work. Send the message again with {flags}."
+        )
+
+
+async def _free_seats(store: Any, run_id: str) -> None:
+    """A crash just after a turn's last write leaves its seat taken for good. No turn is running when this is called."""
+    for seat in await store.list_delegation_role_sessions(run_id):
+        if seat.status == SEAT_TAKEN:
+            await store.update_delegation_role_session(seat.role_session_id, status=SEAT_FREE, focused_work_item_id="")
+
+
+@patches.wrap(
+    f"{EXECUTOR}._run_claimed_work_item", "Notes whose turn is starting, and holds back an answer until it ends."
+)
+async def track_turn(original: Any, executor: Any, session: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
+    if not (run := live_runs.get(run_id_of(task))):
+        return await original(executor, session, task, *args, **kwargs)
+    item = await items.find(executor.store, task.linked_work_item_id)
+    run.roles_in_turn[task.id] = item.role if item else task.assigned_to
+    try:
+        return await original(executor, session, task, *args, **kwargs)
+    finally:
+        run.roles_in_turn.pop(task.id, None)
+        run.answers.pop(task.linked_work_item_id, None)
+
+
+@patches.wrap(
     "opc.layer2_organization.company_runtime:CompanyRuntime.complete_claim",
     "Frees the role's only seat, so that its other items can park too.",
 )
@@ -61,77 +134,23 @@ async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result
     if not is_parked(task):
         return await original(runtime, session, task, result=result)
     status = task.status
-    task.status = type(status).AWAITING_MANAGER_REVIEW  # The one waiting status that does not keep the seat.
-    task.metadata["synthetic_inbox_turn"] = True  # Or the manager is told that the work is complete.
+    task.status = type(status)(Phase.IN_REVIEW)  # The one waiting status that does not keep the seat.
+    task.metadata[TaskKey.QUIET_TURN] = True  # Or the manager is told that the work is complete.
     try:
         return await original(runtime, session, task, result=result)
     finally:
         task.status = status
-        del task.metadata["synthetic_inbox_turn"]
+        del task.metadata[TaskKey.QUIET_TURN]
 
 
-@group.wrap(
-    f"{EXECUTOR}._run_claimed_work_item", "Notes whose turn is starting, and holds back an answer until it ends."
+@patches.wrap(
+    f"{EXECUTOR}._pending_checkpoint_task_ids",
+    "Ends the owner's turn as soon as only parked work is left. The engine would wait two minutes for a checkpoint.",
+    Need.OPTIONAL,
 )
-async def track_turn(original: Any, executor: Any, session: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
-    run = live_runs.get(run_id_of(task))
-    if run is None:
-        return await original(executor, session, task, *args, **kwargs)
-    item = await items.find(executor.store, task.linked_work_item_id)
-    role = item.role if item else task.assigned_to
-    if role in run.shadow_roles:  # Saved as the turn starts, so that a host finds it after a crash.
-        task.metadata[REF] = ref_for(executor.seat_executor.host, task).to_json()
-    run.roles_in_turn[task.id] = role
-    try:
-        return await original(executor, session, task, *args, **kwargs)
-    finally:
-        del run.roles_in_turn[task.id]
-        run.handovers.pop(task.linked_work_item_id, None)
-
-
-@group.wrap(f"{EXECUTOR}._pending_checkpoint_task_ids", "Ends the owner's turn at once when only a review is parked.")
-async def count_reviewed_work_as_parked(original: Any, executor: Any, project_id: str) -> Any:
-    parked = await original(executor, project_id)
-    return parked | {
-        task.metadata[AWAITED_TASK]
-        for task in executor._active_tasks
-        if is_parked(task) and task.metadata.get(AWAITED_TASK)
-    }
-
-
-@group.wrap("opc.engine:OPCEngine.suspend_company_runtime", "Tells the owner's Stop from a crash after a restart.")
-async def remember_stop(original: Any, engine: Any, **kwargs: Any) -> Any:
-    stopped = await original(engine, **kwargs)
-    # The engine keeps a restart's checkpoint in place of the Stop, and the bridge continues from those.
-    if stopped and stopped["checkpoint_type"] != kwargs.get("checkpoint_type", STOPPED) == STOPPED:
-        checkpoint = await engine.get_active_company_runtime_suspend_checkpoint(stopped["session_id"])
-        checkpoint.payload = {**checkpoint.payload, OWNER_STOPPED: True}
-        await engine.store.save_execution_checkpoint(checkpoint)
-    return stopped
-
-
-@group.wrap(
-    "opc.engine:OPCEngine._prepare_company_runtime_tasks_for_resume",
-    "Keeps a run that is continued for the second time from putting an answered item back to waiting.",
-)
-async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any, **options: Any) -> Any:
-    # The checkpoint still has the phases from when the run first halted, and the engine would restore those.
-    snapshots = [task.get("work_item") or {} for task in payload.get("task_snapshots") or ()]
-    for snapshot in [*snapshots, *(payload.get("active_work_items") or ())]:
-        item = await items.find(engine.store, snapshot["work_item_id"]) if snapshot.get("work_item_id") else None
-        if item and item.is_shadow:
-            snapshot["phase"] = item.phase
-    return await original(engine, tasks, payload, **options)
-
-
-@group.wrap(
-    "opc.layer2_organization.communication:CommunicationManager._validate_blocking_recipients_ready",
-    "Keeps an AI from waiting for a shadow role's reply to mail, which would never come.",
-)
-async def refuse_to_wait_for_mail(original: Any, post: Any, task: Any, to_agents: list[str]) -> Any:
-    if held := shadow_roles(post.org_engine).ids.intersection(to_agents):
-        raise ValueError(
-            f"Role {min(held)} is held by a person or a remote worker, who sees mail but cannot reply to it. "
-            "Send the message without waiting, or ask your manager to give that role a work item."
-        )
-    return await original(post, task, to_agents)
+async def count_parked_work(original: Any, executor: Any, project_id: str) -> Any:
+    parked = [task for task in executor._active_tasks if is_parked(task)]
+    reviews = [await items.find(executor.store, task.linked_work_item_id) for task in parked]
+    reviewed = {review.review_of for review in reviews if review and review.review_of}
+    waiting = {task.id for task in executor._active_tasks if is_parked(task) or task.linked_work_item_id in reviewed}
+    return await original(executor, project_id) | waiting

@@ -8,7 +8,7 @@ import uuid
 from opc.core.models import Phase, TaskStatus
 from opc.engine import OPCEngine
 
-import opc_bridge.openopc.adapter  # noqa: F401  The timers go outside the seams.
+import opc_bridge.openopc.adapter  # noqa: F401  The timers go outside the patches.
 
 org_engines = []  # Org mode makes an engine for each message, and only those know the org's roles.
 parks = []  # (title, milliseconds) for each turn that ended parked.

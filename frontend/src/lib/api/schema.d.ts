@@ -588,6 +588,8 @@ export interface components {
              *     * `rework_requested` - Rework Requested
              *     * `resumed` - Taken by the engine
              *     * `resume_delayed` - Resume Delayed
+             *     * `offered_again` - Offered to the engine again
+             *     * `engine_moved` - Followed the engine to another folder
              *     * `engine_told` - Engine Told
              *     * `cancelled` - Cancelled
              *     * `waived` - Waived
@@ -628,7 +630,7 @@ export interface components {
              *     * `exported` - Exported
              * @enum {string}
              */
-            action: "created" | "round_opened" | "claimed" | "unclaimed" | "lease_expired" | "failed" | "submitted" | "submitted_late" | "approved" | "rework_requested" | "resumed" | "resume_delayed" | "engine_told" | "cancelled" | "waived" | "withdrawn" | "bypassed" | "alarm_acknowledged" | "assigned" | "retried" | "reprioritised" | "deadline_set" | "reminded" | "escalated" | "handed_over" | "engine_overdue" | "message" | "mail" | "files_copied" | "downloaded" | "task_erased" | "account_created" | "account_changed" | "account_deactivated" | "account_reactivated" | "account_erased" | "password_changed" | "link_issued" | "link_revoked" | "granted" | "grant_removed" | "role_changed" | "token_issued" | "token_revoked" | "signed_in" | "sign_in_failed" | "signed_out" | "destination_changed" | "notice_retried" | "exported";
+            action: "created" | "round_opened" | "claimed" | "unclaimed" | "lease_expired" | "failed" | "submitted" | "submitted_late" | "approved" | "rework_requested" | "resumed" | "resume_delayed" | "offered_again" | "engine_moved" | "engine_told" | "cancelled" | "waived" | "withdrawn" | "bypassed" | "alarm_acknowledged" | "assigned" | "retried" | "reprioritised" | "deadline_set" | "reminded" | "escalated" | "handed_over" | "engine_overdue" | "message" | "mail" | "files_copied" | "downloaded" | "task_erased" | "account_created" | "account_changed" | "account_deactivated" | "account_reactivated" | "account_erased" | "password_changed" | "link_issued" | "link_revoked" | "granted" | "grant_removed" | "role_changed" | "token_issued" | "token_revoked" | "signed_in" | "sign_in_failed" | "signed_out" | "destination_changed" | "notice_retried" | "exported";
             details: {
                 [key: string]: unknown;
             };

@@ -287,6 +287,8 @@ export const en = {
       failed: "It was passed to staff",
       resumed: "The engine took the answer",
       resume_delayed: "The engine couldn't take the answer yet",
+      offered_again: "The answer was offered to the engine again",
+      engine_moved: "The engine moved to another folder",
       engine_told: "The engine was told",
       bypassed: "The company moved on without an answer",
       reminded: "A reminder was sent",

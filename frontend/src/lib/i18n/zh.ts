@@ -273,6 +273,8 @@ export const zh: Words = {
       failed: "任务已转交管理员",
       resumed: "引擎已接收答复",
       resume_delayed: "引擎暂时无法接收答复",
+      offered_again: "答复已再次提交给引擎",
+      engine_moved: "引擎已迁移到另一个文件夹",
       engine_told: "已通知引擎",
       bypassed: "公司未等答复就继续了",
       reminded: "已发送提醒",

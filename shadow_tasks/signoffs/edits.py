@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from opc_bridge.contract import ENDED_PHASES, WorkItem
+from shadow_tasks.signoffs.plan import ENDED, PlannedItem, Stage
 
 WHAT_TO_DO = "Wait for the answer, or ask the owner to have staff waive or cancel it in OpenOPC Shadow."
-_NOT_STARTED = frozenset({"queued", "waiting_dependencies"})
 
 
 class SignOffRefusal(ValueError):
@@ -20,7 +19,7 @@ class SignOffRefusal(ValueError):
         )
 
 
-def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
+def check_edit(items: Mapping[str, PlannedItem], edited: PlannedItem) -> None:
     """Refuse an edit that removes a sign-off in progress, or frees any item from one that is not approved.
 
     A sign-off that has failed may be replaced by another item for the same role: that is how a manager asks again.
@@ -28,23 +27,21 @@ def check_edit(items: Mapping[str, WorkItem], edited: WorkItem) -> None:
     removed = _with_descendants(items, edited.id) if edited.deleted else set()
     attempt = f'{"deleting" if edited.deleted else "this change to"} "{edited.title}"'
     for item in (items[item_id] for item_id in removed):
-        if item.is_shadow and item.phase not in ENDED_PHASES | _NOT_STARTED:
+        if item.is_shadow and item.stage not in {*ENDED, Stage.WAITING}:
             raise SignOffRefusal(attempt, item.title, item.role)
 
     after = _without(items, removed, edited.replaced_by) if removed else {**items, edited.id: edited}
     for item in after.values():
-        if item.phase in ENDED_PHASES or item.handles_failures:
+        if item.stage in ENDED or item.handles_failures:
             continue
         still_awaited = {sign_off.id: sign_off for sign_off in _awaited_by(after, item.id)}
-        asked_again = {sign_off.role for sign_off in still_awaited.values() if sign_off.phase not in ENDED_PHASES}
+        asked_again = {sign_off.role for sign_off in still_awaited.values() if sign_off.stage not in ENDED}
         for sign_off in _awaited_by(items, item.id):
-            if sign_off.id not in still_awaited and not (
-                sign_off.phase in ENDED_PHASES and sign_off.role in asked_again
-            ):
+            if sign_off.id not in still_awaited and not (sign_off.stage in ENDED and sign_off.role in asked_again):
                 raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
 
 
-def lacks_sign_off(items: Mapping[str, WorkItem], item_id: str) -> bool:
+def lacks_sign_off(items: Mapping[str, PlannedItem], item_id: str) -> bool:
     """Whether a manager made this item wait for a sign-off that has not been given.
 
     Work that an item has delegated does not count, since its manager must run to hear of a refusal. Nor does the work
@@ -54,26 +51,28 @@ def lacks_sign_off(items: Mapping[str, WorkItem], item_id: str) -> bool:
     return bool(items[item_id].inputs and awaited - _with_descendants(items, item_id))
 
 
-def _awaited_by(items: Mapping[str, WorkItem], item_id: str) -> list[WorkItem]:
+def _awaited_by(items: Mapping[str, PlannedItem], item_id: str) -> list[PlannedItem]:
     """The unapproved shadow items that hold this one back, directly or through others."""
-    found: dict[str, WorkItem] = {}
+    found: dict[str, PlannedItem] = {}
     queue = list(items[item_id].depends_on)
     while queue:
         item = items.get(queue.pop())
-        if item and item.id not in found and item.phase != "approved" and not item.deleted:
+        if item and item.id not in found and item.stage != Stage.APPROVED and not item.deleted:
             found[item.id] = item
             queue += item.depends_on
     return [item for item in found.values() if item.is_shadow]
 
 
-def _with_descendants(items: Mapping[str, WorkItem], root_id: str) -> set[str]:
+def _with_descendants(items: Mapping[str, PlannedItem], root_id: str) -> set[str]:
     found = {root_id}
     while children := {item.id for item in items.values() if item.parent_id in found} - found:
         found |= children
     return found
 
 
-def _without(items: Mapping[str, WorkItem], removed: set[str], replacements: Iterable[str]) -> dict[str, WorkItem]:
+def _without(
+    items: Mapping[str, PlannedItem], removed: set[str], replacements: Iterable[str]
+) -> dict[str, PlannedItem]:
     return {
         item.id: replace(item, depends_on=(*item.depends_on, *replacements)) if removed & {*item.depends_on} else item
         for item in items.values()

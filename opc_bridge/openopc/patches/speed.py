@@ -1,0 +1,46 @@
+"""Keeps a resumed run's cost from growing with the other runs in its project."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from opc_bridge.openopc.patching import STORE, Need, patches
+from opc_bridge.openopc.schema import Sql
+
+# These read all of a project's tasks, some on every tick, and then keep those of one session. Any other caller, such
+# as a page of the Office UI or a program's own callback, means the whole project.
+_READERS_OF_ONE_SESSION = {
+    "opc.engine",
+    "opc.layer2_organization.company_mode",
+    "opc.layer2_organization.company_runtime_identity",
+    "opc.layer2_organization.reactivation_sweeper",
+    "opc.layer5_memory.memory_manager",
+}
+
+_session: ContextVar[str] = ContextVar("shadow_session", default="")
+
+
+@contextmanager
+def working_on(session: str) -> Iterator[None]:
+    earlier = _session.set(session)
+    try:
+        yield
+    finally:
+        _session.reset(earlier)
+
+
+@patches.wrap(f"{STORE}.get_tasks", "Has a resumed run read its own session's tasks, not its project's.", Need.OPTIONAL)
+async def read_own_session(
+    original: Any, store: Any, project_id: Any = None, status: Any = None, *args: Any, **kwargs: Any
+) -> Any:
+    session = _session.get()
+    narrow = session and project_id and not args and not kwargs
+    if not narrow or sys._getframe(2).f_globals["__name__"] not in _READERS_OF_ONE_SESSION:
+        return await original(store, project_id, status, *args, **kwargs)
+    async with store._db.execute(Sql.TASKS_OF_SESSION, (session, project_id, status and status.value)) as cursor:
+        rows = await cursor.fetchall()
+    return [await store.get_task(task_id) for (task_id,) in rows]

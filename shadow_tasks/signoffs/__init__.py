@@ -1,0 +1,1 @@
+"""What may go ahead while a sign-off is open or refused. Plain code, which knows no engine and no Django."""
