@@ -52,7 +52,7 @@ async def shadow_roles(org: Any, store: Any = None, run_id: str = "") -> ShadowR
     agents = {role.role_id: role.preferred_external_agent for role in org.list_agents()}
 
     def find() -> ShadowRoles:
-        roles = find_shadow_roles(agents, org.opc_home)
+        roles = find_shadow_roles(agents, org.opc_home, org_id_of(org))
         if run_id and threads.database_exists():
             return ShadowRoles(roles.ids | database_of(store).pinned_roles(run_id), roles.problems)
         return roles

@@ -55,9 +55,11 @@ class Queue(RuleBasedStateMachine):
 
     @rule(key=keys)
     def park_again(self, key):
-        entries = AuditEntry.objects.count()
+        """An engine asks again for a turn that it has taken only after a restore."""
+        entries, restored = AuditEntry.objects.count(), Task.objects.filter(key=key, status="resumed").exists()
         assert parked(key=key, turn=str(self.turns[key])).id == self.ids[key]
-        assert AuditEntry.objects.count() == entries
+        added = AuditEntry.objects.order_by("id")[entries:]
+        assert [entry.action for entry in added] == ["offered_again"] * restored
 
     @rule(key=keys, feedback=st.sampled_from(["", "Again"]))
     def next_turn(self, key, feedback):
