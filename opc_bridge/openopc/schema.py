@@ -242,3 +242,6 @@ class Sql:
         deliverable_summary = moved(deliverable_summary) WHERE run_id = :run""",
         "UPDATE delegation_runs SET metadata = moved(metadata) WHERE run_id = :run",
     )
+    # What a trial looks at.
+    BOARD = "SELECT title, role_id, phase FROM delegation_work_items ORDER BY created_at"
+    DELIVERIES = "SELECT 1 FROM execution_checkpoints WHERE checkpoint_type = 'company_delivery_feedback'"

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from opc_bridge.openopc.hosts import scripted
-from opc_bridge.trial import board, org
+from opc_bridge.openopc.schema import Sql
+from opc_bridge.trial import org
 from opc_bridge.trial.checks import EngineError, Failed, T, check, wait_for
 from opc_bridge.trial.org import Json
 from opc_bridge.trial.sandbox import Sandbox
@@ -104,14 +105,14 @@ class EngineSandbox(Sandbox):
             return [dict(row) for row in database.execute(query, params)]
 
     def phase(self, key: str) -> str | None:
-        return next((row["phase"] for row in self.engine_sql(board.BOARD) if row["title"] == org.title(key)), None)
+        return next((row["phase"] for row in self.engine_sql(Sql.BOARD) if row["title"] == org.title(key)), None)
 
     def wait_for_phase(self, key: str, phase: str) -> None:
         self.wait(lambda: self.phase(key) == phase, what=f"item {key} to reach the phase {phase}")
 
     def wait_for_delivery(self) -> None:
         """Until the run has ended, and offers its result to the owner."""
-        self.wait(lambda: self.engine_sql(board.DELIVERIES), what="the run to finish")
+        self.wait(lambda: self.engine_sql(Sql.DELIVERIES), what="the run to finish")
 
 
 def last_line(text: str) -> str:

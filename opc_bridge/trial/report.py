@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from opc_bridge.trial import board
+from opc_bridge.openopc.schema import Sql
 from opc_bridge.trial.company import Company
 from shadow_tasks import __version__
 
@@ -18,7 +18,7 @@ COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 def describe_board(company: Company) -> str:
     try:
-        return "\n".join(" | ".join(map(str, row.values())) for row in company.engine_sql(board.BOARD))
+        return "\n".join(" | ".join(map(str, row.values())) for row in company.engine_sql(Sql.BOARD))
     except sqlite3.Error as error:
         return f"Unreadable: {error}"
 

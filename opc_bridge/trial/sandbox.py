@@ -10,7 +10,7 @@ import httpx
 
 # What a Python needs in order to start and to find its packages. Every other variable is left behind.
 INHERITED = (
-    *("PYTHONHOME", "PYTHONNOUSERSITE", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"),
+    *("PYTHONHOME", "PYTHONNOUSERSITE"),
     *("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
     *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "LANG", "LC_ALL", "LC_CTYPE", "TZ"),
 )

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from opc_bridge.trial import board, org
+from opc_bridge.openopc.schema import Phase
+from opc_bridge.trial import org
 from opc_bridge.trial.checks import check
 from opc_bridge.trial.company import GOAL, PERSON, Company
 from opc_bridge.trial.llm import REJECTION_REASON, WORKING
@@ -23,7 +24,7 @@ def park_and_answer(company: Company) -> None:
     company.start_engine()
     task = launch_until_parked(company)
     for key in "AD":
-        company.wait_for_phase(key, board.APPROVED)
+        company.wait_for_phase(key, Phase.APPROVED)
     for part in (GOAL, "Write ITEM<B> now.", "AI-OUTPUT-A"):
         check(part in task["brief_md"], f"The person's brief lacks {part!r}.")
 
@@ -63,7 +64,7 @@ def refuse(company: Company) -> None:
 
     company.wait_for_delivery()
     check_nobody_went_ahead(company)
-    check(company.phase("B") == board.FAILED, f"The refused item is {company.phase('B')}.")
+    check(company.phase("B") == Phase.FAILED, f"The refused item is {company.phase('B')}.")
     check(REFUSAL in company.llm.prompts_of("boss"), "The manager was not told why the person refused.")
     company.wait_for_status(task, "resumed")
 
@@ -84,7 +85,7 @@ def manage(company: Company) -> None:
     company.submit(review, "Cite the act.", outcome="reject")
     review = company.open_task("X", kind="review")
     check("Cite the act." in company.llm.prompts_of("clerk", "rework"), "The author was not told what to change.")
-    check(company.phase("X") == board.IN_REVIEW, f"Work that nobody has approved is {company.phase('X')}.")
+    check(company.phase("X") == Phase.IN_REVIEW, f"Work that nobody has approved is {company.phase('X')}.")
     company.submit(review, "Good now.", outcome="approve")
     summary = company.open_task("B", kind="synthesize")
     check_nobody_went_ahead(company)
@@ -159,9 +160,14 @@ def answer(company: Company, task: Json) -> None:
 
 
 def check_waiting(company: Company) -> None:
-    company.wait(lambda: company.phase("B") == board.PARKED or company.llm.calls_as("legal"), what="the work to park")
+    company.wait(
+        lambda: company.phase("B") == Phase.AWAITING_HUMAN or company.llm.calls_as("legal"), what="the work to park"
+    )
     check_nobody_went_ahead(company)
-    check(company.phase("C") == board.BLOCKED, f"The work that needs the person's answer is {company.phase('C')}.")
+    check(
+        company.phase("C") == Phase.WAITING_DEPENDENCIES,
+        f"The work that needs the person's answer is {company.phase('C')}.",
+    )
 
 
 def check_nobody_went_ahead(company: Company) -> None:
@@ -173,7 +179,7 @@ def check_finished(company: Company, task: Json, writer_turns: int = 1) -> None:
     company.wait_for_delivery()
     check(not company.llm.calls_as("legal"), "An AI took the person's turn.")
     for key in "BC":
-        check(company.phase(key) == board.APPROVED, f"The run ended with item {key} {company.phase(key)}.")
+        check(company.phase(key) == Phase.APPROVED, f"The run ended with item {key} {company.phase(key)}.")
     turns = company.llm.work_of("writer")
     check(len(turns) == writer_turns, f"The next role had {len(turns)} turns, and should have had {writer_turns}.")
     for turn in turns:
