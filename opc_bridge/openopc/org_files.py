@@ -70,7 +70,7 @@ def read_org(content: bytes) -> OrgFile:
     except UnicodeDecodeError:
         raise not_utf8 from None
     except (yaml.YAMLError, ValueError) as error:
-        raise UnreadableOrg(f"It is not valid YAML: {error}") from None
+        raise UnreadableOrg(f"It is not valid YAML: {error}".replace('in "<unicode string>", ', "at ")) from None
     roles = (document.get("roles") or []) if isinstance(document, dict) else None
     if not isinstance(roles, list) or not all(isinstance(role, dict) and "id" in role for role in roles):
         raise UnreadableOrg("`roles:` must be a list, each of whose entries begins with `- id: <role>`.")

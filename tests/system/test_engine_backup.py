@@ -72,7 +72,7 @@ def test_a_restore_overwrites_nothing_and_says_what_it_left(backup, tmp_path):
 
     assert (rows(home / DATABASE), rows(home / "global.db")) == (["newer"], ["chat"])
     assert (home / ORG).read_text() == "roles: []"
-    assert f"\n  {DATABASE}\n  {ORG}\nRole coo" in said
+    assert f"\n  {DATABASE}\n  {ORG}\nA restored task" in said
     assert "shadow-manage connect coo --org corporate" in said
 
 

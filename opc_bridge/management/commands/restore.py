@@ -29,6 +29,8 @@ class Command(BaseCommand):
         if engine.kept:
             say(f"These were already there, and were left as they are. The backup's are in {source}.")
             say("\n".join(f"  {name}" for name in engine.kept))
+        if any(name.suffix == ".db" for name in engine.kept):
+            say("A restored task can resume only if its run is in the database that was left.")
         for org_id, role in engine.lost_roles:
             say(f"Role {role} of {org_id} is a shadow role in the backup but not here, so an AI would do its new work.")
             say(f"  Run: shadow-manage connect {role} --org {org_id}")
