@@ -28,10 +28,14 @@ _BY_STAFF = "decided_by_shadow_staff"
 
 def waiting(task: Any, message: str) -> TaskResult:
     # A checkpoint that the owner can see takes their next chat message as its answer. In a company that message
-    # should reach the top role. In task mode it is meant for the same person, and 1.0 merges requests with one id.
-    pause = dict(HIDDEN_PAUSE) if task.linked_work_item_id else {"request_id": uuid.uuid4().hex}
-    content = f"{BRIDGE_VOICE} {message}"
-    return TaskResult(status=TaskStatus.AWAITING_HUMAN, content=content, artifacts={ResultKey.PAUSE: pause})
+    # should reach the top role. In task mode it is meant for the same person.
+    artifacts: dict[str, Any] = {ResultKey.PAUSE: dict(HIDDEN_PAUSE)}
+    if not task.linked_work_item_id:
+        # 1.0 merges requests with one id. Without a runtime session the engine takes any request for a tool's
+        # approval, and gives the owner's next message to an AI.
+        request = uuid.uuid4().hex
+        artifacts = {ResultKey.PAUSE: {"request_id": request}, ResultKey.RUNTIME_SESSION: f"rt_shadow_{request}"}
+    return TaskResult(status=TaskStatus.AWAITING_HUMAN, content=f"{BRIDGE_VOICE} {message}", artifacts=artifacts)
 
 
 def silence() -> TaskResult:

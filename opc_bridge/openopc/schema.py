@@ -118,6 +118,7 @@ class ResultKey:
     """In the artifacts of a turn's result."""
 
     PAUSE = "pause_request"
+    RUNTIME_SESSION = "runtime_session_id"
     FILES = "artifact_index"
     VERDICT = "review_verdict"
     NO_DELEGATION = "no_delegation_reason"
