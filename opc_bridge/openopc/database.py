@@ -1,4 +1,4 @@
-"""Questions to one engine database. They need no engine, cannot disturb one that is running, and block."""
+"""Reads and repairs one engine database. This needs no engine, and blocks."""
 
 from __future__ import annotations
 
@@ -96,6 +96,11 @@ class EngineDatabase:
         with self._connect() as db:
             return {run_id: (expires or "") > now for run_id, expires in db.execute(Sql.LEASES)}
 
+    def drop_dead_tokens(self, run_id: str) -> None:
+        """What a controller does to its tasks as it gives a lease back. Call it only once the run is taken over."""
+        with self._connect("rw") as db, db:
+            db.execute(Sql.DROP_DEAD_TOKENS, {"run": run_id})
+
     def files_claimed_by(self, item_id: str) -> list[str]:
         names = []
         with self._connect() as db:
@@ -107,7 +112,7 @@ class EngineDatabase:
         return names
 
     def move_workspace(self, run: Run, to: Path) -> None:
-        """The one write. The engine keeps the workspace's absolute path all over a run's records, plain and in JSON."""
+        """The engine keeps the workspace's absolute path all over a run's records, plain and in JSON."""
         spellings = {json.dumps(run.workspace)[1:-1]: json.dumps(str(to))[1:-1]} | {run.workspace: str(to)}
         spellings.setdefault(*(json.dumps(str(path), ensure_ascii=False)[1:-1] for path in (run.workspace, to)))
         old = re.compile(rf"({'|'.join(map(re.escape, spellings))})(?![\w-])")

@@ -32,6 +32,7 @@ class LiveRun:
     wake: asyncio.Event  # The dispatcher's own; the engine's public wake call cannot reach it from another task.
     ended: asyncio.Event = field(default_factory=asyncio.Event)
     roles_in_turn: dict[str, str] = field(default_factory=dict)  # By task, until its turn is written up.
+    turns_since_tick: set[str] = field(default_factory=set)  # The tasks whose turn has ended since then.
     answers: dict[str, AnswerInHand] = field(default_factory=dict)  # By item.
 
 

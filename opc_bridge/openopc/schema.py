@@ -232,6 +232,18 @@ class Sql:
     """
     # AutoSwarm 1.0 only. The time is local, in ISO form.
     LEASES = "SELECT run_id, controller_lease_expires_at FROM delegation_runs WHERE controller_owner_token != ''"
+    DROP_DEAD_TOKENS = f"""
+        UPDATE tasks SET metadata = json_remove(
+            metadata, '$.{TaskKey.LEASE_TOKEN}', '$.company_run_controller_lease_generation',
+            '$.claimed_work_item_attempt_seq'
+        )
+        WHERE id IN (
+            SELECT runtime_task_id FROM work_item_runtime_links JOIN delegation_work_items USING (work_item_id)
+            WHERE run_id = :run
+        )
+        AND json_extract(metadata, '$.{TaskKey.LEASE_TOKEN}')
+            != (SELECT controller_owner_token FROM delegation_runs WHERE run_id = :run)
+    """
     # Each calls `moved`, a function that the connection must define.
     MOVE_WORKSPACE = (
         """UPDATE tasks SET description = moved(description), metadata = moved(metadata), result = moved(result),

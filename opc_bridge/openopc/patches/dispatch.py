@@ -11,7 +11,7 @@ from opc_bridge.contract import BRIDGE_VOICE
 from opc_bridge.openopc import items
 from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
-from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, patches
+from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, has_leases, patches
 from opc_bridge.openopc.runs import LiveRun, database_of, live_runs, org_id_of, shadow_roles, tasks_to_release
 from opc_bridge.openopc.runtime_tasks import is_parked, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
@@ -68,7 +68,7 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
         tasks = [await executor.store.get_task(task.id) or task for task in tasks]
     run = live_runs[run_id] = LiveRun(roles.ids, executor.seat_executor.host, executor._dispatcher_wake)
     try:
-        await _free_seats(executor.store, run_id)
+        await _clear_remains_of_crash(executor.store, run_id)
         for task_id in tasks_to_release.pop(run_id, ()):
             await release(run, task_id)
         return await original(executor, plan, tasks)
@@ -104,8 +104,14 @@ async def _check_org(executor: Any, run_id: str) -> None:
         )
 
 
-async def _free_seats(store: Any, run_id: str) -> None:
-    """A crash just after a turn's last write leaves its seat taken for good. No turn is running when this is called."""
+async def _clear_remains_of_crash(store: Any, run_id: str) -> None:
+    """No turn is running when this is called."""
+    if has_leases():
+        # Taking the lease frees the seats. But a task whose claim was swept keeps the dead controller's token, and
+        # every dispatcher would stop at it.
+        await asyncio.to_thread(database_of(store).drop_dead_tokens, run_id)
+        return
+    # A crash just after a turn's last write leaves its seat taken for good.
     for seat in await store.list_delegation_role_sessions(run_id):
         if seat.status == SEAT_TAKEN:
             await store.update_delegation_role_session(seat.role_session_id, status=SEAT_FREE, focused_work_item_id="")
@@ -124,6 +130,20 @@ async def track_turn(original: Any, executor: Any, session: Any, task: Any, *arg
     finally:
         run.roles_in_turn.pop(task.id, None)
         run.answers.pop(task.linked_work_item_id, None)
+        run.turns_since_tick.add(task.id)
+
+
+@patches.wrap(
+    f"{EXECUTOR}._sync_task_projection_from_work_items",
+    "Keeps the dispatcher from saving its older copy of a task over a park or an answer, which can take under a tick.",
+)
+async def project_onto_fresh_tasks(original: Any, executor: Any, tasks: list[Any], *args: Any, **kwargs: Any) -> Any:
+    if run := live_runs.get(next(filter(None, map(run_id_of, tasks)), "")):
+        played, run.turns_since_tick = run.turns_since_tick | run.roles_in_turn.keys(), set()
+        for task in tasks:
+            if task.id in played and (stored := await executor.store.get_task(task.id)):
+                vars(task).update(vars(stored))
+    return await original(executor, tasks, *args, **kwargs)
 
 
 @patches.wrap(
