@@ -39,7 +39,7 @@ class Run:
 
 
 def next_turn(item: WorkItem) -> str:
-    return str(int(item.turn or 0) + 1)
+    return str(int(item.turn.partition(".")[0]) + 1)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/shadow.db"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 
 
 def holds(now, then):
