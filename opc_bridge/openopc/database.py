@@ -14,7 +14,7 @@ from pathlib import Path
 from opc_bridge.contract import BypassedItem, EngineRef, ItemState, Receipt, Survey
 from opc_bridge.openopc import items
 from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN
-from opc_bridge.openopc.schema import REQUEST_STAGES, ItemKey, Sql, stage_of
+from opc_bridge.openopc.schema import REQUEST_STAGES, ItemKey, Phase, Sql, stage_of
 from shadow_tasks.signoffs.plan import Stage
 
 
@@ -63,10 +63,12 @@ class EngineDatabase:
     def survey(self) -> Survey:
         survey = Survey()
         with self._connect() as db:
-            for *ids, found in db.execute(Sql.PARKED):
-                ref, (turn, parked_task) = EngineRef(*ids), json.loads(found)
-                if turn and parked_task == ref.task_id:  # The engine copies metadata from one task to another.
-                    survey.parked.append((ref, turn))
+            for *ids, found in db.execute(Sql.ITEMS_AWAITING_HUMAN):
+                ref = EngineRef(*ids)
+                metadata = dict(zip((ItemKey.MARK, ItemKey.REVISION, ItemKey.ATTEMPT), json.loads(found), strict=True))
+                if items.is_parked(ref.item_id, Phase.AWAITING_HUMAN, metadata):
+                    survey.parked.append((ref, items.turn_of(ref.item_id, metadata)))
+            survey.parked += [(EngineRef(*ids), TASK_MODE_TURN) for ids in db.execute(Sql.PARKED_REQUESTS)]
             in_flight = (EngineRef(*ids) for ids in db.execute(Sql.IN_FLIGHT))
             survey.in_flight = list({ref.run_id: ref for ref in in_flight}.values())
             survey.bypassed = [BypassedItem(*row) for row in db.execute(Sql.BYPASSED)]

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from opc_bridge.contract import Receipt, WorkItem
-from opc_bridge.openopc.schema import NO_REWORK_CAP, ContractKey, ItemKey, stage_of
+from opc_bridge.openopc.schema import NO_REWORK_CAP, ContractKey, ItemKey, Phase, stage_of
 
 # Tells an AI where to write on the engine's machine, which is nobody else's business.
 _OUTPUT_CONTRACT = re.compile(r"^Runtime output contract for delegated work:\n(?:.+(?:\n|\Z))*\n?", re.MULTILINE)
@@ -40,6 +40,19 @@ def mark_with(item_id: str, receipt: Receipt, metadata: Mapping[str, Any]) -> di
     seen = {key: metadata.get(key) or 0 for key in (ItemKey.ATTEMPT, ItemKey.REJECTIONS, ItemKey.REVISION)}
     mark = {"item": item_id, "answers": answers, "taken": receipt.turn, "answer": receipt.answer_id, **seen}
     return {ItemKey.MARK: mark, **NO_REWORK_CAP}
+
+
+def is_parked(item_id: str, phase: str, metadata: Mapping[str, Any]) -> bool:
+    """A delivery that has just been answered is in the same phase, and waits for the owner."""
+    mark = mark_of(item_id, metadata)
+    answered_in_this_attempt = mark.get(ItemKey.ATTEMPT) == (metadata.get(ItemKey.ATTEMPT) or 0)
+    return bool(mark) and phase == Phase.AWAITING_HUMAN and not answered_in_this_attempt
+
+
+async def parked_item_of(store: Any, task: Any) -> WorkItem | None:
+    """Only the item can tell. The engine may save an older copy of a task over what a turn wrote to it."""
+    item = await store.get_delegation_work_item(task.linked_work_item_id) if task.linked_work_item_id else None
+    return view(item) if item and is_parked(item.work_item_id, item.phase.value, item.metadata or {}) else None
 
 
 def changed_since_answer(item: Any, counter: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ class LiveRun:
     roles_in_turn: dict[str, str] = field(default_factory=dict)  # By task, until its turn is written up.
     turns_since_tick: set[str] = field(default_factory=set)  # The tasks whose turn has ended since then.
     answers: dict[str, AnswerInHand] = field(default_factory=dict)  # By item.
+    awaited: tuple[Set[str], str] = (frozenset(), "")  # The parked tasks as it winds up, and the owner's notice.
 
 
 live_runs: dict[str, LiveRun] = {}

@@ -19,7 +19,8 @@ def has_been_parked(task: Any) -> bool:
     return bool((task.metadata or {}).get(TaskKey.REF, {}).get("task_id") == task.id)  # Metadata gets copied.
 
 
-def is_parked(task: Any) -> bool:
+def is_parking(task: Any) -> bool:
+    """For the task of a turn that is ending."""
     return has_been_parked(task) and bool(task.metadata.get(TaskKey.PARKED_TURN))
 
 

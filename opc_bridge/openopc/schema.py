@@ -104,7 +104,6 @@ class TaskKey:
     PARKED_TURN = "shadow_parked_turn"  # Empty while the task is not parked.
     TAKEN_KEY = "shadow_taken_key"  # With the next, task mode's receipt. They are saved with the result.
     TAKEN_ANSWER = "shadow_taken_answer"
-    URL = "shadow_url"
 
 
 class ContextKey:
@@ -182,9 +181,15 @@ class Sql:
         json_extract(metadata, '$.{TaskKey.REQUEST}', '$.{TaskKey.TAKEN_KEY}', '$.{TaskKey.TAKEN_ANSWER}')
         FROM tasks WHERE id = ?
     """
-    PARKED = f"""
-        SELECT {_REF_COLUMNS}, json_extract(task.metadata, '$.{TaskKey.PARKED_TURN}', '$.{TaskKey.REF}.task_id')
-        FROM {_TASKS_AND_ITEMS} WHERE task.status = 'awaiting_human'
+    ITEMS_AWAITING_HUMAN = f"""
+        SELECT {_REF_COLUMNS},
+        json_extract(item.metadata, '$.{ItemKey.MARK}', '$.{ItemKey.REVISION}', '$.{ItemKey.ATTEMPT}')
+        FROM {_TASKS_AND_ITEMS} WHERE item.phase = 'awaiting_human'
+    """
+    PARKED_REQUESTS = f"""
+        SELECT {_REF_COLUMNS} FROM {_TASKS_AND_ITEMS}
+        WHERE task.status = 'awaiting_human' AND item.work_item_id IS NULL
+        AND json_extract(task.metadata, '$.{TaskKey.PARKED_TURN}') != ''
     """
     # Shadow roles' items that were parking or had been answered, in runs with work in mid-flight.
     IN_FLIGHT = f"""

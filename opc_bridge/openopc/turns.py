@@ -26,7 +26,7 @@ async def play(engine: Any, task: Any) -> TaskResult:
         return result
 
     turn = items.turn_of(ref.item_id, item.metadata) if item else TASK_MODE_TURN
-    # Marked first, so that a sweep finds the task if the park fails.
+    # From here on, a failure leaves the item parked, and a sweep repeats the park.
     task.metadata = {**task.metadata, TaskKey.REF: ref.to_json(), TaskKey.PARKED_TURN: turn}
     await threads.open_database()
     from opc_bridge.tasks.turns import Parked, take_turn
@@ -36,7 +36,6 @@ async def play(engine: Any, task: Any) -> TaskResult:
     outcome = await take_turn(question, records_of(engine.opc_home), partial(_hand_over, engine, task, question))
     if not isinstance(outcome, Parked):
         return outcome
-    task.metadata[TaskKey.URL] = outcome.url
     passed_on = " Your message was passed on." if question.owner_message else ""
     return results.waiting(task, f'"{question.item.title}" waits for role {ref.role}: {outcome.url}{passed_on}')
 

@@ -36,6 +36,10 @@ def park_all(questions: Sequence[Question]) -> list[Parked]:
     return [Parked(task.id, url + task.id, _has_reply(task)) for task in park(requests)]
 
 
+def task_urls(keys: Sequence[str]) -> dict[str, str]:
+    return {key: links.task_url(task_id) for key, task_id in Task.objects.filter(key__in=keys).values_list("key", "id")}
+
+
 def warm_up() -> None:
     """Connect, and have Django and the database prepare a park's statements, without keeping the park."""
     with writing():

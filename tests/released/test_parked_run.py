@@ -3,41 +3,44 @@
 The simulated engine stands in for that run here. tests/engine/test_moved_runs.py makes the upgrade on the real one.
 """
 
-from dataclasses import replace
+import sys
 from pathlib import Path
 
-from django.core.management import call_command
+from tests.support.install import BOOT, wait_for
 
-from opc_bridge.simulated.demo import step
-from opc_bridge.simulated.records import Run
-from shadow_tasks.audit.verify import problems
-from shadow_tasks.models import Account, Task
-from shadow_tasks.signoffs.plan import Stage
-from tests.support import cast, simulation
-from tests.support.install import wait_for
-
-RUN = "3d48db2d-6870-4fa4-af22-093864dcbd82"
 ANSWERED, WAITING = "63d8ce7c-d9b2-4869-a1cc-10949c07c148", "d8d9da42-42db-445b-873c-bed3cdce6d29"
+HOST_THE_RUN = f"""
+import asyncio, dataclasses, pathlib
+from opc_bridge.resume.service import ResumeService
+from opc_bridge.simulated.demo import Run, SimulatedDriver, SimulatedRecords, Stage, say, step
+
+parked = [step(item, "legal", "Sign") for item in ({ANSWERED!r}, {WAITING!r})]
+items = [dataclasses.replace(item, stage=Stage.PARKED, turn="0.0") for item in parked]
+items.append(step("C", "writer", "Publish", {ANSWERED!r}, {WAITING!r}, says="."))
+run = Run("3d48db2d-6870-4fa4-af22-093864dcbd82", "Launch.", dict((item.id, item) for item in items))
+
+async def host():
+    records = SimulatedRecords(pathlib.Path(".opc").resolve(), dict([(run.id, run)]))
+    service = ResumeService(SimulatedDriver(records, say))
+    await asyncio.Event().wait()
+
+asyncio.run(host())
+"""
 
 
-def test_a_run_parked_by_the_first_release_resumes_in_another_folder(committed_db, tmp_path, monkeypatch):
-    call_command("restore", Path(__file__).with_name("1.0-parked"))
-    parked = [replace(step(item, "legal", "Sign"), stage=Stage.PARKED, turn="0.0") for item in (ANSWERED, WAITING)]
-    run = Run(
-        RUN,
-        "Launch.",
-        {item.id: item for item in [*parked, step("C", "writer", "Publish", ANSWERED, WAITING, says=".")]},
-    )
+def test_a_run_parked_by_the_first_release_resumes_in_another_folder(install):
+    install.manage("restore", str(Path(__file__).with_name("1.0-parked")))
+    (install.folder / ".opc").mkdir(exist_ok=True)
+    host = install.start(sys.executable, "-c", BOOT + HOST_THE_RUN)
+    install.serve()
+    lena = install.client("lena")
 
-    with simulation.running(tmp_path / "home", monkeypatch) as engine:
-        engine.records.runs[RUN] = run
-        wait_for(lambda: run.items[ANSWERED].stage == Stage.APPROVED)
-        cast.answered(Task.objects.get(title="ITEM<B>"), Account.objects.get(username="lena"), "AFTER-THE-UPGRADE")
-        wait_for(lambda: run.items["C"].stage == Stage.APPROVED)
-        wait_for(lambda: not Task.objects.exclude(status="resumed").exists())
+    [task] = lena.get("/tasks", params={"status": "pending"}).json()
+    lena.post(f"/tasks/{task['id']}/claim").raise_for_status()
+    lena.post(f"/tasks/{task['id']}/submit", json={"deliverable_text": "AFTER-THE-UPGRADE"}).raise_for_status()
 
-    assert run.items[ANSWERED].output.endswith("ANSWERED-BEFORE-THE-UPGRADE")
-    assert run.items[WAITING].output.endswith("AFTER-THE-UPGRADE")
-    assert [file.read_bytes() for file in tmp_path.glob("home/**/terms.md")] == [b"Signed terms."]
-    assert list(Task.objects.values_list("round", flat=True)) == [1, 1]
-    assert list(problems()) == []
+    wait_for(lambda: "The run is complete" in host.output())
+    assert "'ANSWERED-BEFORE-THE-UPGRADE' It read, from legal: 'AFTER-THE-UPGRADE'" in host.output()
+    assert [file.read_bytes() for file in install.folder.glob(".opc/workspaces/**/terms.md")] == [b"Signed terms."]
+    wait_for(lambda: [(task["status"], task["round"]) for task in lena.get("/tasks").json()] == [("resumed", 1)] * 2)
+    install.manage("audit", "verify")

@@ -13,10 +13,9 @@ from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, has_leases, patches
 from opc_bridge.openopc.runs import LiveRun, database_of, live_runs, org_id_of, shadow_roles, tasks_to_release
-from opc_bridge.openopc.runtime_tasks import is_parked, run_id_of
+from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
 from opc_bridge.tasks import threads
-from shadow_tasks.signoffs.plan import Stage
 
 patches.calls(
     f"{ENGINE}._release_work_item_human_wait",
@@ -57,7 +56,7 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
     roles = await shadow_roles(executor.org_engine, executor.store, run_id)
     for problem in roles.problems:
         await executor._emit_progress(f"{BRIDGE_VOICE} {problem}", task_id=tasks[0].id)
-    if not roles.ids and not any(map(is_parked, tasks)):
+    if not roles.ids and not any(map(has_been_parked, tasks)):
         return await original(executor, plan, tasks)
     await prepare_for_shadow_roles()
 
@@ -81,8 +80,7 @@ async def release(run: LiveRun, task_id: str) -> bool:
     """Give a parked item another turn. False if it is not parked, or its last turn is still being written up."""
     store = run.engine.store
     task = await store.get_task(task_id)
-    item = await items.find(store, task.linked_work_item_id) if task else None
-    if item is None or item.stage != Stage.PARKED or not is_parked(task) or task_id in run.roles_in_turn:
+    if task is None or task_id in run.roles_in_turn or not await items.parked_item_of(store, task):
         return False
     # On 1.0 a hook can fail after the release is committed. Whatever did not take effect is offered again.
     with suppress(LeaseLost), as_ordinary_errors():
@@ -135,7 +133,8 @@ async def track_turn(original: Any, executor: Any, session: Any, task: Any, *arg
 
 @patches.wrap(
     f"{EXECUTOR}._sync_task_projection_from_work_items",
-    "Keeps the dispatcher from saving its older copy of a task over a park or an answer, which can take under a tick.",
+    "Keeps the dispatcher from saving its older copy of a task over the result of a turn that took under a tick.",
+    Need.OPTIONAL,
 )
 async def project_onto_fresh_tasks(original: Any, executor: Any, tasks: list[Any], *args: Any, **kwargs: Any) -> Any:
     if run := live_runs.get(next(filter(None, map(run_id_of, tasks)), "")):
@@ -151,7 +150,7 @@ async def project_onto_fresh_tasks(original: Any, executor: Any, tasks: list[Any
     "Frees the role's only seat, so that its other items can park too.",
 )
 async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result: Any = None) -> Any:
-    if not is_parked(task):
+    if not is_parking(task):
         return await original(runtime, session, task, result=result)
     status = task.status
     task.status = type(status)(Phase.IN_REVIEW)  # The one waiting status that does not keep the seat.
@@ -161,16 +160,3 @@ async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result
     finally:
         task.status = status
         del task.metadata[TaskKey.QUIET_TURN]
-
-
-@patches.wrap(
-    f"{EXECUTOR}._pending_checkpoint_task_ids",
-    "Ends the owner's turn as soon as only parked work is left. The engine would wait two minutes for a checkpoint.",
-    Need.OPTIONAL,
-)
-async def count_parked_work(original: Any, executor: Any, project_id: str) -> Any:
-    parked = [task for task in executor._active_tasks if is_parked(task)]
-    reviews = [await items.find(executor.store, task.linked_work_item_id) for task in parked]
-    reviewed = {review.review_of for review in reviews if review and review.review_of}
-    waiting = {task.id for task in executor._active_tasks if is_parked(task) or task.linked_work_item_id in reviewed}
-    return await original(executor, project_id) | waiting

@@ -6,7 +6,6 @@ from typing import Any
 
 from opc_bridge.openopc import items
 from opc_bridge.openopc.patching import ENGINE, patches
-from opc_bridge.openopc.runtime_tasks import is_parked
 from opc_bridge.openopc.schema import Checkpoint
 
 
@@ -41,4 +40,4 @@ async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any
     "Offers the owner no delivery that a shadow role has yet to make.",
 )
 async def offer_only_real_delivery(original: Any, engine: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
-    return None if is_parked(task) else await original(engine, task, *args, **kwargs)
+    return None if await items.parked_item_of(engine.store, task) else await original(engine, task, *args, **kwargs)

@@ -11,12 +11,13 @@ from functools import partial
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE
+from opc_bridge.openopc import items
 from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.patches import writes
 from opc_bridge.openopc.patching import ENGINE, STORE, Need, patches
 from opc_bridge.openopc.roles import find_shadow_roles
 from opc_bridge.openopc.runs import live_runs, shadow_roles
-from opc_bridge.openopc.runtime_tasks import is_parked, run_id_of
+from opc_bridge.openopc.runtime_tasks import run_id_of
 from opc_bridge.openopc.schema import TaskKey
 
 wrap = partial(patches.wrap, need=Need.WITH_LEASES)
@@ -107,7 +108,7 @@ async def survive_refused_projection(original: Any, store: Any, task: Any, **lea
     "Leaves a waiting task alone at a restart. Saving it under a dead lease would keep the engine from starting.",
 )
 async def leave_waiting_task(original: Any, engine: Any, task: Any, **options: Any) -> Any:
-    if is_parked(task):
+    if await items.parked_item_of(engine.store, task):
         return False
     leased = task.metadata.get(TaskKey.LEASE_TOKEN)
     if leased and (await shadow_roles(engine.org_engine, engine.store, run_id_of(task))).ids:

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from importlib import import_module
+import asyncio
+from contextlib import suppress
 from typing import Any
 
-from opc_bridge.contract import BRIDGE_VOICE
+from opc_bridge.contract import BRIDGE_VOICE, WorkItem
+from opc_bridge.openopc import items
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, patches
-from opc_bridge.openopc.runtime_tasks import is_parked
-from opc_bridge.openopc.schema import Phase, TaskKey
+from opc_bridge.openopc.runs import database_of, live_runs
+from opc_bridge.openopc.runtime_tasks import run_id_of
+from opc_bridge.openopc.schema import Phase
 from opc_bridge.tasks import threads
 
 MEMORY = "opc.layer5_memory.memory_manager:MemoryManager"
 AWAITED = f"{BRIDGE_VOICE} The run is waiting for:"
 
 
-def who_is_awaited(parked: list[Any]) -> str:
-    lines = [
-        f'- Role {task.assigned_to}, for "{task.title}": {task.metadata.get(TaskKey.URL, "no task yet")}'
-        for task in parked
-    ]
+async def who_is_awaited(parked: list[WorkItem]) -> str:
+    urls: dict[str, str] = {}
+    with suppress(Exception):  # The park has met the same fault, and has told the owner.
+        urls = await threads.run(_task_urls, [item.id for item in parked])
+    lines = [f'- Role {item.role}, for "{item.title}": {urls.get(item.id, "no task yet")}' for item in parked]
     return "\n".join(
         [
             AWAITED,
@@ -32,13 +35,37 @@ def who_is_awaited(parked: list[Any]) -> str:
     )
 
 
+def _task_urls(keys: list[str]) -> dict[str, str]:
+    from opc_bridge.tasks.parking import task_urls
+
+    return task_urls(keys)
+
+
 async def awaited_in(engine: Any, session: str) -> str:
-    """Empty if nothing in the session is parked."""
+    """Empty if nothing in the session's run is parked."""
     if not threads.database_exists():
         return ""
-    waiting = await engine.store.get_tasks(status=import_module("opc.core.models").TaskStatus.AWAITING_HUMAN)
-    parked = [task for task in waiting if is_parked(task) and task.metadata[TaskKey.REF]["session"] == session]
-    return who_is_awaited(parked) if parked else ""
+    run = await asyncio.to_thread(database_of(engine.store).unfinished_run, session)
+    found = await engine.store.list_delegation_work_items(run.id) if run else []
+    parked = [items.view(one) for one in found if items.is_parked(one.work_item_id, one.phase.value, one.metadata)]
+    return await who_is_awaited(parked) if parked else ""
+
+
+@patches.wrap(
+    f"{EXECUTOR}._pending_checkpoint_task_ids",
+    "Ends the owner's turn as soon as only parked work is left. The engine would wait two minutes for a checkpoint.",
+    Need.OPTIONAL,
+)
+async def count_parked_work(original: Any, executor: Any, project_id: str) -> Any:
+    tasks = executor._active_tasks
+    if not (run := live_runs.get(next(filter(None, map(run_id_of, tasks)), ""))):
+        return await original(executor, project_id)
+    waiting = (task for task in tasks if task.status.value == Phase.AWAITING_HUMAN)
+    parked = {task.id: item for task in waiting if (item := await items.parked_item_of(executor.store, task))}
+    run.awaited = set(parked), await who_is_awaited(list(parked.values()))
+    reviewed = {item.review_of for item in parked.values() if item.review_of}
+    with_reviewer = {task.id for task in tasks if task.linked_work_item_id in reviewed}
+    return await original(executor, project_id) | parked.keys() | with_reviewer
 
 
 @patches.wrap(
@@ -59,11 +86,12 @@ async def repeat_who_is_awaited(original: Any, engine: Any, **kwargs: Any) -> An
     Need.OPTIONAL,
 )
 def name_who_is_awaited(original: Any, executor: Any, tasks: list[Any], waiting: list[Any]) -> Any:
-    parked = [task for task in waiting if is_parked(task)]
+    run = live_runs.get(run_id_of(waiting[0]))
+    parked, notice = run.awaited if run else (set(), "")
     if not parked:
         return original(executor, tasks, waiting)
-    for_owner = [task for task in waiting if task.status.value == Phase.AWAITING_HUMAN and not is_parked(task)]
-    return who_is_awaited(parked) + (f"\n\n{original(executor, tasks, for_owner)}" if for_owner else "")
+    for_owner = [task for task in waiting if task.status.value == Phase.AWAITING_HUMAN and task.id not in parked]
+    return notice + (f"\n\n{original(executor, tasks, for_owner)}" if for_owner else "")
 
 
 @patches.wrap(

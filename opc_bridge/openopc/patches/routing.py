@@ -9,7 +9,7 @@ from opc_bridge.openopc import items
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, patches
 from opc_bridge.openopc.records import records_of
 from opc_bridge.openopc.runs import shadow_role_of, shadow_roles
-from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parked, run_id_of
+from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, run_id_of
 from opc_bridge.openopc.schema import NO_REWORK_CAP, ItemKey, ResultKey, TaskKey
 
 CLIPPED = "dependency deliverable preview truncated"
@@ -34,7 +34,7 @@ async def route_turn(original: Any, engine: Any, task: Any) -> Any:
     try:
         return await turns.play(engine, task)
     except Exception as error:
-        if not is_parked(task):
+        if not is_parking(task):
             raise
         logger.exception("OpenOPC Shadow could not take the turn %r", task.title)
         records_of(engine.opc_home).note_failed_park()
