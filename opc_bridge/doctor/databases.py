@@ -83,7 +83,7 @@ def check_results(home: Path) -> Iterator[Finding]:
         about = f'The result of "{task.title}" ({links.task_url(task.id)}) is waiting.'
         if not engine_is_online(task):
             folder = _home_of(task, home)
-            yield problem(f"{about} No engine is up in {folder}. Start `shadow-manage runengine` there.")
+            yield problem(f"{about} No engine is up in {folder}. Start `shadow-serve` or `runengine` there.")
         elif task.status == Status.SUBMITTED and task.status_reason:
             yield problem(f"{about} {task.status_reason}")
         else:

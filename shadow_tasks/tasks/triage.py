@@ -134,7 +134,7 @@ CONCERNS = [
     Concern(
         "engine-down",
         "Waiting for an engine that is down",
-        "The decision is stored. The run resumes when its engine starts, for example with shadow-manage runengine.",
+        "The decision is stored. The run resumes when its engine starts, as with shadow-serve or opc ui.",
         "warn",
         lambda: Q(engine_due=True) & ~_engine_is_up(),
         "updated_at",

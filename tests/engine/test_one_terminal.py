@@ -110,6 +110,21 @@ def test_a_wrong_key_refuses_the_run_until_the_role_is_connected(company):
     assert not company.llm.calls_as("legal")
 
 
+def test_a_wrong_key_in_the_corporate_file_refuses_an_engine_that_is_up_and_one_that_starts(company):
+    company.mode = {"mode": "company", "company_profile": "corporate"}
+    company.start_engine()
+    path = path_of(company.home, "corporate")
+    path.write_text(path.read_text().replace("- id: coo\n", "- id: coo\n  preferred_agent: shadow\n"))
+
+    with pytest.raises(Exception, match="connect coo"):
+        company.launch()()
+    refused = company.run(OPC, "exec", GOAL, "--project", "demo", "--mode", "company", check=False)
+
+    assert refused.returncode
+    assert "connect coo" in " ".join((refused.stdout + refused.stderr).split())
+    assert not company.llm.calls
+
+
 def test_doctor_judges_org_files_with_the_engines_loader(company):
     def write(org_id, **changes):
         content = org.org_file(org.standard_roles(), org_id) | changes

@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from opc_bridge.openopc.driver import OpenOpcDriver
-from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
 from opc_bridge.openopc.patching import ENGINE, patches
-from opc_bridge.openopc.runs import shadow_roles
 from opc_bridge.resume.service import ResumeService
 
 _long_lived = False
@@ -32,14 +30,9 @@ async def _stop_resuming(engine: Any) -> None:
         await service.stop()
 
 
-@patches.wrap(
-    f"{ENGINE}.initialize",
-    "Refuses shadow roles on an engine that has not been admitted, and starts resuming in a program of the user's own.",
-)
+@patches.wrap(f"{ENGINE}.initialize", "Starts resuming in a program of the user's own.")
 async def start_with_engine(original: Any, engine: Any) -> None:
     await original(engine)
-    if (await shadow_roles(engine.org_engine)).ids:
-        await prepare_for_shadow_roles()
     # Not the engines that it makes for other projects and for org mode.
     if _long_lived and engine._owns_active_task_run_registry and not hasattr(engine, "shadow_service"):
         await start_resuming(OpenOpcDriver(engine))

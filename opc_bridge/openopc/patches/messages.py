@@ -11,9 +11,10 @@ from typing import Any
 
 from opc_bridge.openopc.admission import require_admitted
 from opc_bridge.openopc.database import EngineDatabase, Run
+from opc_bridge.openopc.patches.recovery import session_locked
 from opc_bridge.openopc.patching import ENGINE, patches
 from opc_bridge.openopc.roles import is_shadow_agent
-from opc_bridge.openopc.runs import database_of
+from opc_bridge.openopc.runs import database_of, shadow_roles
 from opc_bridge.openopc.schema import CORPORATE, WORKSPACES_SUFFIX
 from opc_bridge.tasks import threads
 
@@ -47,6 +48,18 @@ async def check_message(original: Any, *args: Any, **kwargs: Any) -> Any:
         request.update(built_in if run.org == CORPORATE else {"mode": "org", "org_id": run.org})
     call.apply_defaults()
     return await original(*call.args, **call.kwargs)
+
+
+@patches.wrap(
+    f"{ENGINE}._handle_message",
+    "Refuses shadow roles on an engine that is not admitted, and locks the session so that one process runs it.",
+)
+async def check_engine(original: Any, engine: Any, message: Any) -> Any:
+    # Staffing would rewrite an org file that is wrong. And `opc exec` hangs if the engine is refused as it starts.
+    if (await shadow_roles(engine.org_engine)).ids:
+        await prepare_for_shadow_roles()
+    async with session_locked(engine, message.session_id):
+        return await original(engine, message)
 
 
 def _unfinished_run(engine: Any, request: dict[str, Any]) -> Run | None:

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE, EngineRef
@@ -24,17 +26,16 @@ class RecoveryMustWait(RuntimeError):
     pass
 
 
-@patches.wrap(f"{ENGINE}._handle_message", "Locks a session for the length of a turn, so that one process runs it.")
-async def hold_session(original: Any, engine: Any, message: Any) -> Any:
+@asynccontextmanager
+async def session_locked(engine: Any, session: str) -> AsyncIterator[None]:
     async def announce_wait() -> None:
         logger.warning(WAITING)  # `opc exec` shows no progress.
         if engine.on_progress:
             await engine.on_progress(WAITING)
 
-    if not threads.database_exists():
-        return await original(engine, message)
-    async with SessionLocks.of(engine.store.db_path).turn(message.session_id, announce_wait):
-        return await original(engine, message)
+    in_use = threads.database_exists()
+    async with SessionLocks.of(engine.store.db_path).turn(session, announce_wait) if in_use else AsyncExitStack():
+        yield
 
 
 @patches.wrap(
