@@ -1,4 +1,4 @@
-"""Keeps a resumed run's cost from growing with the other runs in its project."""
+"""Makes a resumed run start sooner, and keeps its cost from growing with the other runs in its project."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+
+import yaml
 
 from opc_bridge.openopc.patching import STORE, Need, patches
 from opc_bridge.openopc.schema import Sql
@@ -39,8 +41,24 @@ async def read_own_session(
 ) -> Any:
     session = _session.get()
     narrow = session and project_id and not args and not kwargs
-    if not narrow or sys._getframe(2).f_globals["__name__"] not in _READERS_OF_ONE_SESSION:
+    if not narrow or _caller() not in _READERS_OF_ONE_SESSION:
         return await original(store, project_id, status, *args, **kwargs)
     async with store._db.execute(Sql.TASKS_OF_SESSION, (session, project_id, status and status.value)) as cursor:
         rows = await cursor.fetchall()
     return [await store.get_task(task_id) for (task_id,) in rows]
+
+
+@patches.wrap(
+    "yaml:safe_load",
+    "Has a resumed run read the configuration with PyYAML's C parser. Org mode reads all of it for every message.",
+    Need.OPTIONAL,
+)
+def parse_quickly(original: Any, stream: Any) -> Any:
+    if _session.get() and _caller() == "opc.core.config" and yaml.__with_libyaml__:
+        return yaml.load(stream, yaml.CSafeLoader)
+    return original(stream)
+
+
+def _caller() -> str:
+    """The module that called the wrapped function. Two frames lie between: the patch's, and its wrapper's."""
+    return str(sys._getframe(3).f_globals["__name__"])
