@@ -235,6 +235,10 @@ class Sql:
         SELECT id FROM tasks WHERE ? IN (session_id, parent_session_id) AND project_id = ?
         AND status = coalesce(?, status) ORDER BY priority, created_at
     """
+    SESSIONS_WITH_CHECKPOINTS = """
+        SELECT DISTINCT session_id FROM execution_checkpoints
+        WHERE session_id = ? OR session_id IN (SELECT session_id FROM tasks WHERE parent_session_id = ?)
+    """
     # AutoSwarm 1.0 only. The time is local, in ISO form.
     LEASES = "SELECT run_id, controller_lease_expires_at FROM delegation_runs WHERE controller_owner_token != ''"
     DROP_DEAD_TOKENS = f"""

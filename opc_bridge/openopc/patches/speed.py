@@ -43,9 +43,25 @@ async def read_own_session(
     narrow = session and project_id and not args and not kwargs
     if not narrow or _caller() not in _READERS_OF_ONE_SESSION:
         return await original(store, project_id, status, *args, **kwargs)
-    async with store._db.execute(Sql.TASKS_OF_SESSION, (session, project_id, status and status.value)) as cursor:
-        rows = await cursor.fetchall()
-    return [await store.get_task(task_id) for (task_id,) in rows]
+    task_ids = await _select(store, Sql.TASKS_OF_SESSION, session, project_id, status and status.value)
+    return [await store.get_task(task_id) for task_id in task_ids]
+
+
+@patches.wrap(f"{STORE}.get_execution_checkpoints", "Does the same for checkpoints, which are larger.", Need.OPTIONAL)
+async def read_own_checkpoints(original: Any, store: Any, *args: Any, **filters: Any) -> Any:
+    session = _session.get()
+    if not session or args or filters.get("session_id") or _caller() not in _READERS_OF_ONE_SESSION:
+        return await original(store, *args, **filters)
+    found = []
+    for one in await _select(store, Sql.SESSIONS_WITH_CHECKPOINTS, session, session):
+        found += await original(store, **filters | {"session_id": one})
+    return sorted(found, key=lambda checkpoint: checkpoint.updated_at, reverse=True)
+
+
+async def _select(store: Any, statement: str, *values: Any) -> list[str]:
+    """On the engine's own connection, as the query that this replaces would be."""
+    async with store._db.execute(statement, values) as cursor:
+        return [value for (value,) in await cursor.fetchall()]
 
 
 @patches.wrap(
