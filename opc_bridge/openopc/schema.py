@@ -235,6 +235,13 @@ class Sql:
         SELECT id FROM tasks WHERE ? IN (session_id, parent_session_id) AND project_id = ?
         AND status = coalesce(?, status) ORDER BY priority, created_at
     """
+    TASKS_OUTSIDE_RUNS = """
+        SELECT id FROM tasks WHERE project_id = ? AND status = coalesce(?, status) AND id NOT IN (
+            SELECT runtime_task_id FROM work_item_runtime_links JOIN delegation_work_items USING (work_item_id)
+            JOIN delegation_runs USING (run_id) WHERE execution_model = 'multi_team_org'
+        )
+        ORDER BY priority, created_at
+    """
     SESSIONS_WITH_CHECKPOINTS = """
         SELECT DISTINCT session_id FROM execution_checkpoints
         WHERE session_id = ? OR session_id IN (SELECT session_id FROM tasks WHERE parent_session_id = ?)

@@ -12,6 +12,7 @@ import yaml
 
 from opc_bridge.openopc.patching import STORE, Need, patches
 from opc_bridge.openopc.schema import Sql
+from opc_bridge.tasks import threads
 
 # These read all of a project's tasks, some on every tick, and then keep those of one session. Any other caller, such
 # as a page of the Office UI or a program's own callback, means the whole project.
@@ -19,9 +20,10 @@ _READERS_OF_ONE_SESSION = {
     "opc.engine",
     "opc.layer2_organization.company_mode",
     "opc.layer2_organization.company_runtime_identity",
-    "opc.layer2_organization.reactivation_sweeper",
     "opc.layer5_memory.memory_manager",
 }
+# This reads all finished tasks every ten seconds, and then skips each that belongs to a company's run.
+_MAIL_SWEEPER = "opc.layer2_organization.reactivation_sweeper"
 
 _session: ContextVar[str] = ContextVar("shadow_session", default="")
 
@@ -35,15 +37,19 @@ def working_on(session: str) -> Iterator[None]:
         _session.reset(earlier)
 
 
-@patches.wrap(f"{STORE}.get_tasks", "Has a resumed run read its own session's tasks, not its project's.", Need.OPTIONAL)
+@patches.wrap(
+    f"{STORE}.get_tasks", "Reads only the tasks that the caller will keep, not all of a project's.", Need.OPTIONAL
+)
 async def read_own_session(
     original: Any, store: Any, project_id: Any = None, status: Any = None, *args: Any, **kwargs: Any
 ) -> Any:
-    session = _session.get()
-    narrow = session and project_id and not args and not kwargs
-    if not narrow or _caller() not in _READERS_OF_ONE_SESSION:
+    session, caller, narrow = _session.get(), _caller(), project_id and not args and not kwargs
+    if narrow and caller == _MAIL_SWEEPER and threads.database_exists():
+        task_ids = await _select(store, Sql.TASKS_OUTSIDE_RUNS, project_id, status and status.value)
+    elif narrow and session and caller in _READERS_OF_ONE_SESSION:
+        task_ids = await _select(store, Sql.TASKS_OF_SESSION, session, project_id, status and status.value)
+    else:
         return await original(store, project_id, status, *args, **kwargs)
-    task_ids = await _select(store, Sql.TASKS_OF_SESSION, session, project_id, status and status.value)
     return [await store.get_task(task_id) for task_id in task_ids]
 
 
