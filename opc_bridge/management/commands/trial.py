@@ -1,5 +1,6 @@
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -27,7 +28,7 @@ class Command(BaseCommand):
         except (ProbeFailed, TrialFailed) as error:
             raise CommandError(error) from None
         record = admit(engine.fingerprint, settings.SHADOW_DATA_DIR)
-        self.stdout.write(f"The engine in {engine.path} passed, and shadow roles may now run on it.")
+        self.stdout.write(f"The engine in {Path(engine.path).parent} passed, and shadow roles may now run on it.")
         self.stdout.write(f"Its fingerprint, {engine.fingerprint}, is recorded in {record}")
 
     def _show(self, text: str) -> None:
