@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from opc.core.models import TaskResult, TaskStatus
 from opc.layer2_organization import work_item_transition
 
 from opc_bridge.contract import BRIDGE_VOICE, Question, Receipt, Reply
-from opc_bridge.openopc.lease_errors import as_ordinary_errors
+from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.runs import AnswerInHand, live_runs
 from opc_bridge.openopc.schema import HIDDEN_PAUSE, NO_INSTRUCTIONS, ItemKey, Phase, ResultKey, TaskKey
 
@@ -93,9 +94,10 @@ async def _result(
 async def _fail(store: Any, task: Any, question: Question, reason: str) -> TaskResult:
     if reviewed := question.item.review_of:  # Work that nobody will review must not pass, or come back for ever.
         await store.update_delegation_work_item(reviewed, deliverable_summary=reason)
-        await work_item_transition.transition_work_item(
-            store, reviewed, target_phase=models.Phase.FAILED, reason=_BY_STAFF, release_claim=True
-        )
+        with suppress(LeaseLost), as_ordinary_errors():  # On 1.0 a hook can fail after the move is committed.
+            await work_item_transition.transition_work_item(
+                store, reviewed, target_phase=models.Phase.FAILED, reason=_BY_STAFF, release_claim=True
+            )
     if question.ref.item_id:  # Where the manager's next turn reads it.
         await store.update_delegation_work_item(question.ref.item_id, deliverable_summary=reason, blocked_reason=reason)
     task.retry_count = task.max_retries  # A refusal is no accident to be tried again.
