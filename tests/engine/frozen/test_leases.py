@@ -5,7 +5,7 @@ from opc_bridge.trial import scenarios
 from opc_bridge.trial.llm import WORKING
 from tests.engine.harness import org
 from tests.engine.harness.llm import ToolCall
-from tests.engine.test_crashes import EXECUTOR, sabotage
+from tests.engine.test_crashes import ABOUT_B, EXECUTOR, sabotage
 
 
 def parts(**roles):
@@ -38,6 +38,30 @@ def test_a_shadow_manager_delegates_reviews_and_sums_up_after_a_restart(company)
     scenarios.answer(company, summary)
 
     scenarios.check_finished(company, summary)
+
+
+def test_a_verdict_and_an_answer_are_recorded_in_the_very_write_that_takes_them(company):
+    """The engine dies right after each. Without its receipt, the item would pass for work that an AI had done."""
+    with_shadow_manager(company)
+
+    def answer_and_restart(task, prelude="", **fields):
+        company.submit(task, "OPINION", **fields)
+        company.wait(lambda: company.engine.poll() == -9)
+        company.let_lease_last(seconds=0)
+        company.start_engine(prelude=prelude)
+        company.wait(lambda: company.task(task)["status"] != "submitted")
+        assert company.task(task)["status"] == "resumed"
+
+    company.start_engine(prelude=sabotage("before", f"{EXECUTOR}._apply_review_resolution"))
+    company.launch()()
+    company.submit(company.open_task("B"), "Go.", outcome="delegate", delegations=parts(X="clerk"))
+
+    after_summary = sabotage("after", f"{EXECUTOR}._apply_done_transition", ABOUT_B)
+    answer_and_restart(company.open_task("X", kind="review"), after_summary, outcome="approve")
+    answer_and_restart(company.open_task("B", kind="synthesize"))
+
+    company.wait_for_delivery()
+    assert "OPINION" in company.llm.prompts_of("writer")
 
 
 def test_a_cancelled_review_fails_the_work_although_its_manager_has_an_old_token(company):
