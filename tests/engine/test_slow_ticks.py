@@ -40,3 +40,5 @@ def test_a_park_and_an_answer_outlast_the_tick_that_they_fall_in(company):
     scenarios.answer(company, task)
 
     scenarios.check_finished(company, task)
+    [row] = company.engine_sql("SELECT result FROM tasks WHERE id = ?", company.item("B")["metadata"]["task_id"])
+    assert scenarios.OPINION in row["result"]
