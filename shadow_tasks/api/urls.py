@@ -2,7 +2,8 @@ from django.urls import path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from shadow_tasks.api import artifacts, auth, claims, health, portal_urls, queue, submissions, tasks, worker_urls
+from shadow_tasks.api import artifacts, auth, claims, portal_urls, queue, submissions, tasks, worker_urls
+from shadow_tasks.ops import health
 
 urlpatterns = [
     path("tasks", queue.Tasks.as_view()),

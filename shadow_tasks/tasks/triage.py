@@ -95,7 +95,7 @@ CONCERNS = [
     Concern(
         "bypassed",
         "Completed without a submission",
-        "The engine finished this work, and nobody signed it off. Check what used the result, then acknowledge it.",
+        "The engine finished this work with no answer on record. Check what used the result, then acknowledge it.",
         "bad",
         lambda: Q(ending=Ending.BYPASSED, acknowledged_at=None),
     ),

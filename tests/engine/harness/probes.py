@@ -67,6 +67,7 @@ async def park_copies(engine, item_id, count, at_once=1, pause=0.0, brief_bytes=
         await asyncio.gather(*(park(task, started) for task in copies[first : first + at_once]))
     for task in copies:
         await store.save_task(task)
+        await store.link_work_item_runtime_task(task.linked_work_item_id, task.id)
     return times
 
 
@@ -75,5 +76,7 @@ async def _copy(store, item, task):
     item.work_item_id = item.projection_id = task.linked_work_item_id = str(uuid.uuid4())
     item.run_id = task.metadata["delegation_run_id"] = task.session_id = task.parent_session_id = str(uuid.uuid4())
     item.phase, task.status, task.id = Phase.AWAITING_HUMAN, TaskStatus.AWAITING_HUMAN, str(uuid.uuid4())
+    item.metadata["shadow"] = {"item": item.work_item_id, "answers": 0, "taken": ""}
+    task.metadata["shadow_ref"] = {"task_id": task.id, "role": task.assigned_to}
     await store.save_delegation_work_item(item)
     return task
