@@ -1,6 +1,7 @@
 """Run as a script in a new process of the engine's Python, to see what a stock command would load."""
 
 import json
+import pkgutil
 import sys
 from contextlib import suppress
 from importlib import import_module, metadata
@@ -38,6 +39,11 @@ def _bridge() -> dict[str, Any]:
         except ImportError:
             if patch.need == Need.REQUIRED:
                 patches.missing.append(patch.target)
+    for target in patches.called:
+        try:
+            pkgutil.resolve_name(target)
+        except (ImportError, AttributeError):
+            patches.missing.append(target)
     return {
         "package": True,
         "fingerprint": fingerprint(),

@@ -88,15 +88,16 @@ class Resumer:
         for finished in self._attempts.keys() - waiting.keys():
             del self._attempts[finished]
         by_session: dict[str, list[Waiting]] = defaultdict(list)
+        began = time.monotonic()
         for name, one in waiting.items():
-            if self._attempts[name].not_before <= time.monotonic():
+            if self._attempts[name].not_before <= began:
                 by_session[one.ref.session].append(one)
         for session, due in by_session.items():
             if session not in self._resumed or session in self._started:
                 async with self._reporting_failure(due):
                     await self._advance(due)
-        later = [attempts.not_before - time.monotonic() for attempts in self._attempts.values()]
-        return min((seconds for seconds in later if seconds > 0), default=LONGEST_RETRY_SECONDS)
+        later = [attempts.not_before for attempts in self._attempts.values() if attempts.not_before > began]
+        return min(later) - time.monotonic() if later else LONGEST_RETRY_SECONDS
 
     async def _advance(self, due: list[Waiting]) -> None:
         """Take the next step for one run."""
