@@ -8,7 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
-from opc_bridge.contract import EngineRef, Survey
+from opc_bridge.contract import EngineRef
 from opc_bridge.doctor.findings import Finding, note, ok, problem
 from opc_bridge.openopc.database import EngineDatabase
 from opc_bridge.openopc.records import OpenOpcRecords, databases_in
@@ -46,7 +46,7 @@ def check_parks(home: Path, has_database: bool) -> Iterator[Finding]:
         yield note(f"OpenOPC has not run in {home} yet. If it runs elsewhere, set OPC_HOME.")
     for path in paths:
         try:
-            survey = Survey() if (database := EngineDatabase(path)).is_empty() else database.survey()
+            survey = EngineDatabase(path).survey()
         except sqlite3.Error as error:
             source = " (SHADOW_OPC_STORE_PATH)" if named else ""
             yield problem(f"Cannot read {path}{source} as an OpenOPC database: {error}.")

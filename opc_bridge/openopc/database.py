@@ -47,6 +47,13 @@ class EngineDatabase:
         with self._connect() as db:
             return bool(db.execute(Sql.IS_EMPTY).fetchone()[0])
 
+    def is_misplaced(self) -> bool:
+        """A project's folder that was copied or renamed by hand. The engine drops its runs when it opens it."""
+        if self.path.parent.parent.name != "projects":
+            return False
+        with self._connect() as db:
+            return bool(db.execute(Sql.LACKS_PROJECT, [self.path.parent.name]).fetchone()[0])
+
     def place_of(self, ref: EngineRef) -> Place | None:
         with self._connect() as db:
             if not (task := db.execute(Sql.PLACE, [ref.task_id]).fetchone()):
@@ -62,6 +69,8 @@ class EngineDatabase:
 
     def survey(self) -> Survey:
         survey = Survey()
+        if self.is_empty() or self.is_misplaced():
+            return survey
         with self._connect() as db:
             for *ids, found in db.execute(Sql.ITEMS_AWAITING_HUMAN):
                 ref = EngineRef(*ids)

@@ -15,11 +15,11 @@ from typing import Any
 from opc_bridge.contract import BRIDGE_VOICE, EngineRef, RunState
 from opc_bridge.openopc.database import Place
 from opc_bridge.openopc.lease_errors import RunIsBusy, as_ordinary_errors
-from opc_bridge.openopc.patches import dispatch, recovery, speed
+from opc_bridge.openopc.patches import dispatch, recovery
 from opc_bridge.openopc.patching import ENGINE, patches
 from opc_bridge.openopc.records import OpenOpcRecords, records_of
 from opc_bridge.openopc.runs import live_runs, tasks_to_release
-from opc_bridge.openopc.schema import CORPORATE, Checkpoint, MessageKey
+from opc_bridge.openopc.schema import CORPORATE, Checkpoint, MessageKey, database_path
 from opc_bridge.resume.locks import SessionLocks
 
 patches.calls(
@@ -68,7 +68,7 @@ class OpenOpcDriver:
             return RunState.LIVE
         place = await self._place_of(ref)
         engine = await self.engine_for(place)
-        if engine._active_task_run_registry.is_active(place.project, ref.task_id):
+        if _is_in_turn(engine, place, ref):
             return RunState.BUSY
         with as_ordinary_errors():
             if not await recovery.recover_if_abandoned(engine, ref):
@@ -88,7 +88,7 @@ class OpenOpcDriver:
         halt = await engine.get_active_company_runtime_suspend_checkpoint(ref.session)
         if _state_of(halt) == RunState.CUT_OFF:
             message = _reply_to(halt, "Continuing the run after a restart.", {MessageKey.FORCE_RESUME: True})
-        elif halt or not items or ref.run_id in live_runs:
+        elif halt or not items or ref.run_id in live_runs or _is_in_turn(engine, place, ref):
             return
         else:
             message = await _message_that_dispatches(engine, items[0])
@@ -103,15 +103,14 @@ class OpenOpcDriver:
     async def send(self, engine: Any, place: Place, ref: EngineRef, message: Message) -> None:
         """This lasts until the run next stops."""
         in_org = place.org not in ("", CORPORATE)
-        with speed.working_on(ref.session):
-            reply = await engine.process_message(
-                message.text,
-                project_id=place.project,
-                session_id=ref.session,
-                mode="org" if in_org else "company" if ref.item_id else "task",
-                org_id=place.org if in_org else None,
-                message_metadata=message.metadata,
-            )
+        reply = await engine.process_message(
+            message.text,
+            project_id=place.project,
+            session_id=ref.session,
+            mode="org" if in_org else "company" if ref.item_id else "task",
+            org_id=place.org if in_org else None,
+            message_metadata=message.metadata,
+        )
         await self.tell_owner(engine, place, ref, reply)
 
     async def tell_owner(self, engine: Any, place: Place, ref: EngineRef, reply: str) -> None:
@@ -143,7 +142,7 @@ class OpenOpcDriver:
         return await asyncio.to_thread(self.records.place_of, ref)
 
     def _is_global(self, place: Place) -> bool:
-        return bool(place.database == (self.engine.opc_home / "global.db").resolve())
+        return bool(place.database == database_path(self.engine.opc_home, None).resolve())
 
     async def _engine_on_other_database(self, place: Place) -> Any:
         root = self.engine
@@ -160,6 +159,10 @@ class OpenOpcDriver:
             await engine.initialize()
             delegates[key] = engine
         return delegates[key]
+
+
+def _is_in_turn(engine: Any, place: Place, ref: EngineRef) -> bool:
+    return bool(engine._active_task_run_registry.is_active(place.project, ref.task_id))
 
 
 def _state_of(halt: Any) -> RunState:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -35,34 +35,41 @@ class OpenOpcRecords:
         return str(self._home)
 
     def place_of(self, ref: EngineRef) -> Place:
-        guess = self._last_seen_in.get(ref.session)
-        if not (guess and guess.exists() and (place := EngineDatabase(guess).place_of(ref))):
-            self.states_of([ref])
-            guess = self._last_seen_in.get(ref.session)
-            place = EngineDatabase(guess).place_of(ref) if guess and guess.exists() else None
-        if place is None:
+        path = self._find([ref]).get(ref.key, (None, None))[0]
+        if not (path and (place := EngineDatabase(path).place_of(ref))):
             raise LookupError(f"No project in {self._home} has this work.")
+        if EngineDatabase(path).is_misplaced():
+            raise LookupError(f"Name {path.parent} {place.project} again, and rename it with `opc project rename`.")
         return place
 
     def states_of(self, refs: Sequence[EngineRef]) -> dict[str, ItemState]:
-        states: dict[str, ItemState] = {}
+        return {key: state for key, (_, state) in self._find(refs).items()}
+
+    def _find(self, refs: Sequence[EngineRef]) -> dict[str, tuple[Path, ItemState]]:
+        """A misplaced database counts only if no other has the item, as in the middle of a rename."""
+        found: dict[str, tuple[Path, ItemState]] = {}
+        misplaced: dict[str, tuple[Path, ItemState]] = {}
         fault: Exception | None = None
-        likely = [self._last_seen_in.get(ref.session) or Path(ref.own_store) for ref in refs]
-        for places in (lambda: likely, self._databases):
-            for path in dict.fromkeys(places()):
-                if not (sought := [ref for ref in refs if ref.key not in states]):
-                    return states
-                try:
-                    if path.is_file() and not EngineDatabase(path).is_empty():
-                        states |= (found := EngineDatabase(path).states_of(sought))
-                        self._last_seen_in |= {ref.session: path for ref in sought if ref.key in found}
-                except sqlite3.Error as error:
-                    fault = OSError(f"Cannot read {path}: {error}")
-            if all(ref.key in states for ref in refs):
-                return states
+        for database in map(EngineDatabase, self._where_to_look(refs)):
+            sought = [ref for ref in refs if ref.key not in found]
+            try:
+                states = database.states_of(sought) if database.path.is_file() and not database.is_empty() else {}
+                into = misplaced if states and database.is_misplaced() else found
+            except sqlite3.Error as error:
+                fault = OSError(f"Cannot read {database.path}: {error}")
+                continue
+            into |= {key: (database.path, state) for key, state in states.items()}
+            self._last_seen_in |= {ref.session: database.path for ref in sought if ref.key in found}
+            if all(ref.key in found for ref in refs):
+                return found
         if fault:  # The items that were not found may be in there.
             raise fault
-        return states
+        return misplaced | found
+
+    def _where_to_look(self, refs: Sequence[EngineRef]) -> Iterator[Path]:
+        likely = {self._last_seen_in.get(ref.session) or Path(ref.own_store) for ref in refs}
+        yield from likely
+        yield from (path for path in self._databases() if path not in likely)
 
     def needs_survey(self) -> bool:
         return self._surveyed != set(self._databases())
@@ -77,7 +84,7 @@ class OpenOpcRecords:
             database = EngineDatabase(path)
             try:
                 written, survey = earlier.get(path, (None, Survey()))
-                if written != (now := database.last_written()) and not database.is_empty():
+                if written != (now := database.last_written()):
                     survey, self._mailboxes = database.survey(), {}
             except (sqlite3.Error, OSError) as error:
                 whole.problems.append(f"Cannot read {path}: {error}.")

@@ -61,6 +61,14 @@ def find_shadow_roles(agent_by_role: Mapping[str, str | None], opc_home: Path | 
     return ShadowRoles(ids, tuple(problems))
 
 
+def may_have_shadow_roles(opc_home: Path, org_id: str) -> bool:
+    """For an organisation that the engine has not loaded."""
+    path = opc_home / MAPPING_FILE
+    if path.exists() and _named_in(path, path.read_bytes()):
+        return True
+    return any(org.strays or any(map(is_shadow_agent, org.agents.values())) for _, org in _files_of(opc_home, org_id))
+
+
 def find_mistakes(path: Path, org: OrgFile, roles: Mapping[str, object], shadow: frozenset[str]) -> Iterator[str]:
     """What the file asks for in vain. `roles` are those that the engine has, and `shadow` those that park."""
     org_id = org_files.id_in_name(path)

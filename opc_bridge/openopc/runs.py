@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Set
+import os
+import sqlite3
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from opc_bridge.contract import Receipt
-from opc_bridge.openopc.database import EngineDatabase
-from opc_bridge.openopc.roles import ShadowRoles, find_shadow_roles, is_shadow_agent
+from opc_bridge.openopc.database import EngineDatabase, Run
+from opc_bridge.openopc.roles import ShadowRoles, find_shadow_roles, is_shadow_agent, may_have_shadow_roles
 from opc_bridge.openopc.runtime_tasks import has_been_parked, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, TaskKey
 from opc_bridge.tasks import threads
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,8 @@ async def shadow_roles(org: Any, store: Any = None, run_id: str = "") -> ShadowR
 
     def find() -> ShadowRoles:
         roles = find_shadow_roles(agents, org.opc_home, org_id_of(org))
-        if run_id and threads.database_exists():
-            return ShadowRoles(roles.ids | database_of(store).pinned_roles(run_id), roles.problems)
-        return roles
+        pinned = read_engine(store, lambda database: database.pinned_roles(run_id)) if run_id else None
+        return ShadowRoles(roles.ids | (pinned or frozenset()), roles.problems)
 
     return await asyncio.to_thread(find)
 
@@ -74,6 +77,24 @@ async def shadow_role_of(engine: Any, task: Any) -> str:
     elif is_shadow_agent(task.metadata.get(TaskKey.AGENT)):
         return str(role)
     return str(role) if role in (await shadow_roles(engine.org_engine, engine.store, run_id)).ids else ""
+
+
+def keeps_its_org(database: EngineDatabase, run: Run, opc_home: Path) -> bool:
+    """Whether another organisation's AIs could take a shadow role's place in this run. Blocks."""
+    return bool(run.org and (database.pinned_roles(run.id) or may_have_shadow_roles(opc_home, run.org)))
+
+
+def read_engine(store: Any, read: Callable[[EngineDatabase], Found]) -> Found | None:
+    """For what is asked of every run. A home that has never had a shadow role may have any store, or none. Blocks."""
+    path = getattr(store, "db_path", None)
+    if not isinstance(path, str | Path) or not os.path.isfile(path):
+        return None
+    try:
+        return read(database_of(store))
+    except sqlite3.Error:
+        if threads.database_exists():
+            raise
+        return None
 
 
 def database_of(store: Any) -> EngineDatabase:

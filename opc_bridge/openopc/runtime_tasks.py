@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from opc_bridge.contract import EngineRef
-from opc_bridge.openopc.schema import TaskKey
+from opc_bridge.openopc.schema import TaskKey, database_path
 
 TASK_MODE_TURN = "0.0"
 
@@ -26,7 +26,7 @@ def is_parking(task: Any) -> bool:
 
 def ref_for(engine: Any, task: Any) -> EngineRef:
     item_id, database = task.linked_work_item_id or "", Path(engine.store.db_path)
-    usual = (engine.opc_home / "global.db", engine.opc_home / "projects" / database.parent.name / "tasks.db")
+    usual = database_path(engine.opc_home, None), database_path(engine.opc_home, database.parent.name)
     return EngineRef(
         task_id=task.id,
         session=task.parent_session_id or task.session_id,

@@ -1,10 +1,16 @@
 """Every name in the engine's stored data that the bridge relies on: metadata keys, phases and SQL."""
 
+from pathlib import Path
+
 from shadow_tasks.signoffs.plan import Stage
 
 DATABASE_PATTERNS = ("global.db", "projects/*/tasks.db")
 CORPORATE = "corporate"  # The built-in organisation, which runs in company mode.
 WORKSPACES_SUFFIX = "_workplace"  # Ends the name of the folder that holds each project's default workspace.
+
+
+def database_path(opc_home: Path, project: str | None) -> Path:
+    return opc_home / "projects" / project / "tasks.db" if project else opc_home / "global.db"
 
 
 class Phase:
@@ -171,6 +177,7 @@ _RUN_COLUMNS = f"run_id, {_RUN_ORG}, coalesce(json_extract(run.metadata, '$.comm
 
 class Sql:
     IS_EMPTY = "SELECT NOT EXISTS (SELECT 1 FROM sqlite_master)"
+    LACKS_PROJECT = "SELECT EXISTS (SELECT 1 FROM tasks) AND NOT EXISTS (SELECT 1 FROM tasks WHERE project_id = ?)"
     PLACE = f"SELECT project_id, json_extract(metadata, '$.{TaskKey.WORKSPACE}') FROM tasks WHERE id = ?"
     ITEM_STATE = f"""
         SELECT phase, blocked_reason, json_extract(metadata, '$.{ItemKey.MARK}', '$.{ItemKey.REVISION}')

@@ -112,7 +112,13 @@ class SessionLocks:
             mark.unlink(missing_ok=True)
 
     def _taken_elsewhere(self) -> bool:
-        return any(_is_held(path) for path in self.folder.glob("*.lock") if path not in self._held)
+        """Under the gate. It removes the free locks that it passes, or it would slow down with every session."""
+        for path in self.folder.glob("*.lock"):
+            if path not in self._held:
+                if _is_held(path):
+                    return True
+                path.unlink(missing_ok=True)
+        return False
 
     def _turns_in(self, session: str) -> int:
         held = self._held.get(self._path(session, ".lock"))

@@ -124,7 +124,7 @@ class Resumer:
     async def _still_due(self, due: list[Waiting]) -> list[Waiting]:
         unasked = [one for one in due if one.turn and not one.task_id]
         turns = [one for one in due if one.task_id]
-        turns += await threads.run(catching_up.without_task, unasked) if unasked else []
+        turns += await threads.run(catching_up.without_task, self._driver.records.home, unasked) if unasked else []
         turns = await threads.run(outbox.still_waiting, turns, self._driver.records.states_of)
         self.sweeper.forget([one for one in unasked if one not in turns])
         return turns + [one for one in due if not one.turn]
@@ -140,7 +140,9 @@ class Resumer:
                 if reserved := await self._driver.reserve(ref):
                     with reserved:
                         await self._count_attempt(due)
-                        await self._driver.resume(ref, [one.ref for one in due if one.turn])
+                        # While it waited its turn, another process or the owner may have got there first.
+                        if due := await self._still_due(due):
+                            await self._driver.resume(ref, [one.ref for one in due if one.turn])
         finally:
             self._started.discard(ref.session)
             del self._resumed[ref.session]

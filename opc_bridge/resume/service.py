@@ -50,7 +50,8 @@ class ResumeService:
 
         driver, home = self._driver, self._driver.records.home
         lock, resumer = HostLock(Path(home), self._id), Resumer(driver)
-        others: set[str] | None = None
+        others: set[str] = set()
+        resuming: asyncio.Task[None] | None = None
         next_report, reported = 0.0, ""
 
         async def withdraw() -> None:
@@ -64,8 +65,8 @@ class ResumeService:
                 try:
                     earlier, others = others, await asyncio.to_thread(lock.others)
                     driver.note_others(outranked=any(other < self._id for other in others))
-                    if earlier is None:
-                        cleanup.push_async_callback(_cancel, asyncio.create_task(resumer.run()))
+                    if resuming is None:
+                        cleanup.push_async_callback(_cancel, resuming := asyncio.create_task(resumer.run()))
                     elif earlier - others:
                         resumer.sweeper.start_over()
                     if earlier != others or reported != resumer.sweeper.problem or time.monotonic() >= next_report:

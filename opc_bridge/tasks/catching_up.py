@@ -1,7 +1,5 @@
 """Compares the tasks with the engine's records, for whatever happened while the bridge was not looking."""
 
-import os
-import socket
 from collections.abc import Sequence
 
 from opc_bridge.contract import BypassedItem, EngineRecords, Survey
@@ -9,7 +7,7 @@ from opc_bridge.tasks import outbox
 from opc_bridge.tasks.outbox import BYPASSED, UNSETTLED, Waiting
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.models import Ending, EngineHost, Task
+from shadow_tasks.models import Ending, Task
 from shadow_tasks.tasks import engine as actions
 from shadow_tasks.tasks.parking import WorkRequest, park
 
@@ -24,30 +22,27 @@ def catch_up(records: EngineRecords, survey: Survey) -> list[Waiting]:
     if not survey.problems:
         outbox.still_waiting([one for one in ours if (one.ref.key, one.turn) not in parked], records.states_of)
     asked = {(one.ref.key, one.turn) for one in ours}
-    return without_task([Waiting(ref, turn) for ref, turn in survey.parked if (ref.key, turn) not in asked])
+    return without_task(records.home, [Waiting(*one) for one in survey.parked if (one[0].key, one[1]) not in asked])
 
 
-def without_task(parked: Sequence[Waiting]) -> list[Waiting]:
-    return [one for one in parked if not _has_task(one)]
+def without_task(engine_home: str, parked: Sequence[Waiting]) -> list[Waiting]:
+    """Less those whose task belongs to a copy of this home that is in use."""
+    elsewhere = actions.homes_in_use() - {engine_home} if parked else set()
 
+    def has_task(one: Waiting) -> bool:
+        task = Task.objects.filter(key=one.ref.key)
+        asked = any(open_one.turn == one.turn for open_one in outbox.turns_of(task.filter(UNSETTLED)))
+        return asked or task.filter(engine_home__in=elsewhere).exists()
 
-def _has_task(parked: Waiting) -> bool:
-    return any(one.turn == parked.turn for one in outbox.turns_of(Task.objects.filter(UNSETTLED, key=parked.ref.key)))
+    return [one for one in parked if not has_task(one)]
 
 
 def _follow_moved_runs(records: EngineRecords) -> None:
     """A task belongs to the home that has its item. Of two copies of a home, the one that is in use keeps it."""
-    elsewhere = Task.objects.filter(UNSETTLED).exclude(engine_home__in=["", records.home, *_homes_in_use()])
+    elsewhere = Task.objects.filter(UNSETTLED).exclude(engine_home__in=["", records.home, *actions.homes_in_use()])
     if strays := outbox.turns_of(elsewhere):
         found = records.states_of([one.ref for one in strays])
         actions.move_to(task_ids=[one.task_id for one in strays if one.ref.key in found], engine_home=records.home)
-
-
-def _homes_in_use() -> list[str]:
-    """A host that was killed still looks online for a while, though its folder has gone."""
-    here = socket.gethostname()
-    hosts = (host for host in EngineHost.objects.all() if host.online)
-    return [host.home for host in hosts if host.machine != here or os.path.exists(host.home)]
 
 
 def _alarm_about(item: BypassedItem, engine_home: str) -> None:

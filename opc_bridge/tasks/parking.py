@@ -16,6 +16,7 @@ from shadow_tasks.signoffs.plan import Stage
 from shadow_tasks.tasks.ancestors import unanswered
 from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
 from shadow_tasks.tasks.rounds import current_round, latest_submission
+from shadow_tasks.text import sha256, storable
 
 _UNFINISHED = {Stage.APPROVED: "", Stage.IN_REVIEW: "", Stage.FAILED: " (failed)", Stage.CANCELLED: " (cancelled)"}
 
@@ -75,11 +76,18 @@ def _request(question: Question) -> WorkRequest:
         ancestors=[_ancestor(question, ancestor) for ancestor in question.ancestors],
         dependants=question.dependants,
         reports=question.reports,
+        inputs={ancestor.id: _digest(question, ancestor) for ancestor in question.ancestors},
         engine_ref=ref.to_json(),
         opc_task_id=ref.task_id,
         opc_session_id=ref.session,
         opc_work_item_id=ref.item_id,
     )
+
+
+def _digest(question: Question, item: WorkItem) -> str:
+    """A path in the text follows the workspace when that moves, which changes nothing that was read."""
+    finished = item.stage == Stage.APPROVED or item.id == question.item.review_of
+    return sha256(storable(item.output.replace(str(question.workspace), ""))) if finished else ""
 
 
 def _ancestor(question: Question, item: WorkItem) -> Ancestor:

@@ -16,7 +16,9 @@ def keep_only_ids(apps: Any, schema_editor: Any) -> None:
         if "database" in old:
             ref = {name: old[name] for name in ("task_id", "session", "role", "item_id", "run_id")}
             ref["request_id"] = "" if old["item_id"] else key.partition("/")[2]
-            ref["own_store"] = "" if PurePath(old["database"]).is_relative_to(home) else old["database"]
+            store = PurePath(old["database"])
+            usual = PurePath(home, "global.db"), PurePath(home, "projects", store.parent.name, "tasks.db")
+            ref["own_store"] = "" if store in usual else str(store)
         tasks.filter(id=task_id).update(key=old_key if tasks.filter(key=key).exists() else key, engine_ref=ref)
 
 

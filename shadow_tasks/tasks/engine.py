@@ -1,5 +1,7 @@
 """What the engine's side does to a task after parking it."""
 
+import os
+import socket
 from collections.abc import Sequence
 
 from django.utils import timezone
@@ -106,3 +108,9 @@ def attach_upstream_files(*, upstream_id: str, uploads: Sequence[Upload]) -> Non
 def engine_is_online(task: Task) -> bool:
     """Whether a process that could resume this task's run is up."""
     return any(host.online for host in rows.where(EngineHost, home=task.engine_home))
+
+
+def homes_in_use() -> set[str]:
+    """A host that was killed still looks online for a while, which does not count if its folder has gone."""
+    hosts = (host for host in EngineHost.objects.all() if host.online)
+    return {host.home for host in hosts if host.machine != socket.gethostname() or os.path.exists(host.home)}

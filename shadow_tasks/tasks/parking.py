@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
@@ -13,11 +13,15 @@ from shadow_tasks import audit, limits
 from shadow_tasks.audit import Action, Change
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
+from shadow_tasks.errors import Conflict
 from shadow_tasks.models import AuditEntry, Ending, Kind, Role, Round, Status, Task, Upstream
 from shadow_tasks.tasks import rounds
+from shadow_tasks.tasks.engine import homes_in_use
 from shadow_tasks.tasks.rounds import current_round
-from shadow_tasks.tasks.transitions import move
+from shadow_tasks.tasks.transitions import OPEN, move
 from shadow_tasks.text import sha256, storable
+
+INPUTS_CHANGED = "The work that this builds on has changed since it was shown here. Please look at it again."
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class WorkRequest:
     ancestors: Sequence[Ancestor] = ()
     dependants: Sequence[dict[str, str]] = ()
     reports: Sequence[dict[str, str]] = ()
+    # A digest of each finished piece of work behind the brief, by its id, and "" for one that is not finished.
+    inputs: dict[str, str] = field(default_factory=dict)
     engine_ref: dict[str, Any] = field(default_factory=dict)
     opc_task_id: str = ""
     opc_session_id: str = ""
@@ -78,7 +84,8 @@ def park(requests: Sequence[WorkRequest]) -> list[Task]:
     """The task for each request, in order. The same key and turn again has no effect; a new turn opens a new round.
 
     The engine may also ask again for a turn that it had taken or dropped, as after a restore. It gets the stored answer
-    if the brief and the work behind it are those that were answered. Otherwise a new round opens.
+    if the brief and the work behind it are those that were answered. Otherwise a new round opens, as it does
+    whenever work that the holder was shown has changed.
     """
     with writing():
         keys = [request.key for request in requests]
@@ -97,14 +104,20 @@ def park(requests: Sequence[WorkRequest]) -> list[Task]:
 
 
 def _ask_again(task: Task, request: WorkRequest, batch: _Batch) -> None:
+    if task.engine_home != request.engine_home and task.engine_home in homes_in_use():
+        raise Conflict(f"This work belongs to a copy of the project in {task.engine_home}, which is in use.")
     asked = current_round(task)
     closed = task.status == Status.RESUMED or task.ending in (Ending.WITHDRAWN, Ending.BYPASSED)
-    if asked.turn == request.turn and not closed:
-        return
-    if asked.turn == request.turn and _was_accepted(task) and _asks_the_same(task, asked, request):
+    shown = task.engine_ref.get("inputs", {})
+    outdated = any(digest and request.inputs.get(name, digest) != digest for name, digest in shown.items())
+    if asked.turn != request.turn:
+        _open_next_round(task, request, batch)
+    elif outdated and (closed or task.status in OPEN):
+        _open_next_round(task, replace(request, feedback=f"{INPUTS_CHANGED}\n\n{request.feedback}".strip()), batch)
+    elif closed and _was_accepted(task) and shown == request.inputs and asked.brief == storable(request.brief):
         move(task, Status.SUBMITTED, resumed_at=None, engine_home=request.engine_home)
         batch.changes.append(Change(Action.OFFERED_AGAIN, task=task))
-    else:
+    elif closed:
         _open_next_round(task, request, batch)
 
 
@@ -113,12 +126,6 @@ def _was_accepted(task: Task) -> bool:
         return task.status == Status.RESUMED
     withdrawal = AuditEntry.objects.filter(task_id=task.id, action=Action.WITHDRAWN).latest("id")
     return bool(orjson.loads(withdrawal.details).get("accepted"))
-
-
-def _asks_the_same(task: Task, asked: Round, request: WorkRequest) -> bool:
-    shown = Upstream.objects.filter(task_id=task.id, round=asked.upstream_round).order_by("position")
-    same_work = rounds.upstream_digest(shown) == rounds.upstream_digest(_upstream(task, 0, request))
-    return same_work and asked.brief == storable(request.brief)
 
 
 def _role(name: str) -> Role:
@@ -158,7 +165,7 @@ def _engine_fields(request: WorkRequest) -> dict[str, Any]:
     return {
         "title": " ".join(storable(request.title).split())[: limits.TITLE_CHARACTERS],
         "engine_home": request.engine_home,
-        "engine_ref": request.engine_ref,
+        "engine_ref": request.engine_ref | ({"inputs": request.inputs} if request.inputs else {}),
         "opc_task_id": request.opc_task_id,
         "opc_session_id": request.opc_session_id,
         "opc_work_item_id": request.opc_work_item_id,

@@ -1,6 +1,10 @@
 """A run keeps its organisation and its shadow roles, whatever the owner's next message or the org file says."""
 
+import pytest
+
+from opc_bridge.openopc.database import EngineDatabase
 from tests.engine.harness import org
+from tests.engine.harness.company import OPC_PYTHON, EngineError
 from tests.engine.harness.llm import ToolCall
 from tests.engine.harness.stock import StockCompany
 
@@ -41,3 +45,40 @@ def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_a
     assert company.open_task("B")["assigned_role"] == "legal"
     assert company.phase("B") == "awaiting_human"
     assert {call.role for call in company.llm.calls} <= {"", "boss", "analyst"}
+
+
+@pytest.mark.parametrize("setting", [{"SHADOW_DB_PATH": "elsewhere/shadow.db"}, {"SHADOW_MAX_FILE_SIZE_MB": "50MB"}])
+def test_a_process_that_cannot_see_the_shadow_database_still_gives_no_work_to_an_ai(company, setting):
+    company.llm.plans["boss"] = [org.item("A", "analyst"), org.item("B", "legal", after="A")]
+    a_may_finish = company.llm.hold("A")
+    company.start_engine()
+    company.launch()
+    company.wait(lambda: company.llm.calls_as("analyst"))
+    company.kill_engine()
+    a_may_finish.set()
+    company.write_org(org.standard_roles(legal_agent=None))
+    company.env |= setting
+    company.start_engine()
+
+    company.command("say", text="continue", project_id="demo", session_id=company.session)()
+
+    assert company.phase("B") == "awaiting_human"
+    assert {call.role for call in company.llm.calls} <= {"", "boss", "analyst"}
+    with pytest.raises(EngineError, match="task mode only"):
+        company.say("Check this.", mode="task", preferred_agent="shadow")()
+
+
+def test_connecting_a_role_raises_no_alarm_about_what_its_ai_had_finished(company):
+    company.llm.plans["boss"] = org.short_plan()
+    company.start_engine()
+    company.launch()()
+    company.submit(company.open_task("B"), "FINE")
+    company.wait_for_delivery()
+    company.quit_engine()
+    company.manage("connect", "writer", "--python", OPC_PYTHON)
+    company.start_engine()
+
+    company.say("Thank you. Any news?")()
+
+    assert "writer" in company.items()[0]["metadata"]["shadow_roles"]
+    assert EngineDatabase(company.home / "projects/demo/tasks.db").survey().bypassed == []

@@ -14,6 +14,7 @@ from opc_bridge.tasks.upstream_files import shareable
 from shadow_tasks import audit
 from shadow_tasks.audit.erasing import erase_task
 from shadow_tasks.db.writing import writing
+from shadow_tasks.errors import Conflict
 from shadow_tasks.models import Role, Task
 from shadow_tasks.signoffs.plan import Stage
 from shadow_tasks.tasks import claims, ending
@@ -124,6 +125,7 @@ def test_a_home_that_is_moved_from_under_its_host_withdraws_nothing(engine, tmp_
 
 def test_a_task_follows_its_item_to_another_project_and_another_home(engine, lawyer, tmp_path):
     cast.answered(task := engine.parks(), lawyer)
+    engine_tables.run_sql(engine.database, "UPDATE tasks SET project_id = 'launch'")
     engine.database.parent.rename(engine.home / "projects/launch")
     engine.home = engine.home.rename(tmp_path / "moved")
 
@@ -139,6 +141,46 @@ def test_a_copy_of_a_home_takes_no_task_from_the_original_while_that_is_in_use(e
 
     assert engine.is_swept() == []
     assert [waiting.task_id for waiting in outbox.open_tasks(original)] == [task.id]
+
+
+def test_a_copy_of_a_home_cannot_reopen_the_originals_task(engine, lawyer, tmp_path):
+    submission = cast.answered(task := engine.parks(), lawyer)
+    copy = shutil.copytree(engine.home, tmp_path / "copy")
+    engine.writes("approved", Receipt("0.0", submission.id))
+    presence.report("ui", str(engine.home), "opc ui", others=())
+    engine.home = copy
+
+    assert engine.is_swept() == []
+    with pytest.raises(Conflict, match="a copy of the project"):
+        engine.parks()
+    assert state(task) == ("resumed", "", False)
+
+
+@pytest.mark.parametrize("name", ["a-copy", "z-copy"])
+def test_a_project_folder_copied_by_hand_is_not_taken_for_the_project(engine, lawyer, name):
+    submission = cast.answered(task := engine.parks(), lawyer)
+    shutil.copytree(engine.database.parent, engine.home / "projects" / name)
+
+    engine.writes("approved", Receipt("0.0", submission.id))
+
+    assert state(task) == ("resumed", "", False)
+    assert engine.is_swept() == []
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_a_new_round_opens_if_the_work_that_was_shown_has_changed(engine, lawyer, tmp_path, answered):
+    def after(price):
+        draft = WorkItem("a", "Draft", stage=Stage.APPROVED, output=f"{price}, in {engine.workspace}/terms.md")
+        return engine.parks(ancestors=[draft])
+
+    task = after("10")
+    if answered:
+        cast.answered(task, lawyer)
+    engine.workspace = tmp_path / "moved"
+    assert after("10").round == 1
+
+    assert current_round(after("9999")).feedback.startswith("The work that this builds on has changed")
+    assert engine.reply() is None
 
 
 def test_another_homes_task_is_left_alone(engine):

@@ -209,3 +209,33 @@ def test_runs_start_one_at_a_time_without_waiting_for_each_others_end(engine, la
     engine.submit(call(ended.set)).result()
     for run, name in zip(runs, "abc", strict=True):
         wait_for_stage(run, f"publish{name}", Stage.APPROVED)
+
+
+def test_a_run_that_waited_its_turn_is_not_resumed_if_its_answer_has_been_taken_meanwhile(engine, lawyer, monkeypatch):
+    first, second = (engine.launch(plan(name)) for name in "ab")
+    calm, waiting, resumed, resume = asyncio.Event(), threading.Event(), [], engine.driver.resume
+
+    async def until_calm():
+        waiting.set()
+        await calm.wait()
+
+    async def slow_resume(ref, items):
+        resumed.append(ref.run_id)
+        await calm.wait()
+        await resume(ref, items)
+
+    async def owner_continues_the_second():
+        second.update("signb", stage=Stage.ACTIVE)
+        await engine.driver.dispatch(second)
+        calm.set()
+
+    monkeypatch.setattr(pacing, "until_loop_is_calm", until_calm)
+    monkeypatch.setattr(engine.driver, "resume", slow_resume)
+    for name in "ab":
+        cast.answered(task_when(f"sign{name}"), lawyer)
+    assert waiting.wait(60)
+    engine.submit(owner_continues_the_second()).result(60)
+
+    for name in "ab":
+        task_when(f"sign{name}", status="resumed")
+    assert resumed == [first.id]

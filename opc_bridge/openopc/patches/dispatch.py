@@ -9,13 +9,22 @@ from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE
 from opc_bridge.openopc import items
+from opc_bridge.openopc.database import EngineDatabase, Run
 from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, has_leases, patches
-from opc_bridge.openopc.runs import LiveRun, database_of, live_runs, org_id_of, shadow_roles, tasks_to_release
+from opc_bridge.openopc.runs import (
+    LiveRun,
+    database_of,
+    keeps_its_org,
+    live_runs,
+    org_id_of,
+    read_engine,
+    shadow_roles,
+    tasks_to_release,
+)
 from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
-from opc_bridge.tasks import threads
 
 patches.calls(
     f"{ENGINE}._release_work_item_human_wait",
@@ -91,10 +100,13 @@ async def release(run: LiveRun, task_id: str) -> bool:
 
 async def _check_org(executor: Any, run_id: str) -> None:
     """Most messages are sent to the right organisation beforehand. A channel's, or one after the run's end, is not."""
-    if not getattr(executor.org_engine, "opc_home", None) or not await asyncio.to_thread(threads.database_exists):
-        return
-    run = await asyncio.to_thread(database_of(executor.store).run, run_id)
-    if run and run.org and run.org != org_id_of(executor.org_engine):
+    org = executor.org_engine
+
+    def foreign_run(database: EngineDatabase) -> Run | None:
+        run = database.run(run_id)
+        return run if run and run.org != org_id_of(org) and keeps_its_org(database, run, org.opc_home) else None
+
+    if getattr(org, "opc_home", None) and (run := await asyncio.to_thread(read_engine, executor.store, foreign_run)):
         flags = "--mode company" if run.org == CORPORATE else f"--mode org --org {run.org}"
         raise ValueError(
             f"{BRIDGE_VOICE} This run belongs to the organisation {run.org}, and another's roles must not do its "

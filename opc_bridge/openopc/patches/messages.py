@@ -5,17 +5,21 @@ from __future__ import annotations
 import asyncio
 import inspect
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from opc_bridge.contract import BRIDGE_VOICE
 from opc_bridge.openopc.admission import require_admitted
 from opc_bridge.openopc.database import EngineDatabase, Run
+from opc_bridge.openopc.patches import speed
 from opc_bridge.openopc.patches.recovery import session_locked
 from opc_bridge.openopc.patching import ENGINE, patches
 from opc_bridge.openopc.roles import is_shadow_agent
-from opc_bridge.openopc.runs import database_of, shadow_roles
-from opc_bridge.openopc.schema import CORPORATE, WORKSPACES_SUFFIX
+from opc_bridge.openopc.runs import keeps_its_org, read_engine, shadow_roles
+from opc_bridge.openopc.schema import CORPORATE, WORKSPACES_SUFFIX, database_path
 from opc_bridge.tasks import threads
 
 ONLY_IN_TASK_MODE = (
@@ -38,16 +42,25 @@ async def prepare_for_shadow_roles() -> None:
 async def check_message(original: Any, *args: Any, **kwargs: Any) -> Any:
     call = inspect.signature(original).bind(*args, **kwargs)
     engine, request = args[0], call.arguments
+    session, project = request.get("session_id") or "", request.get("project_id") or engine.project_id
+    run, pinned = None, False
+    # For another project, the engine passes the message to a delegate, and it comes here again.
+    if session and (not engine.store or (project or "default") == (engine.project_id or "default")):
+        store = engine.store or SimpleNamespace(db_path=database_path(engine.opc_home, project))
+        find = partial(_unfinished_run, session=session, project=project or "default", opc_home=engine.opc_home)
+        run, pinned = await asyncio.to_thread(lambda: read_engine(store, find) or (None, False))
+
     asked = {**request, **(request.get("message_metadata") or {})}
     if is_shadow_agent(asked.get("preferred_agent")):
-        if str(asked.get("mode")).strip().lower() in ("company", "org", "custom"):
+        if run or str(asked.get("mode")).strip().lower() in ("company", "org", "custom"):
             raise ValueError(ONLY_IN_TASK_MODE)
         await prepare_for_shadow_roles()
-    if request.get("session_id") and (run := await asyncio.to_thread(_unfinished_run, engine, request)):
+    if run and pinned:
         built_in = {"mode": "company", "company_profile": CORPORATE, "org_id": None}
         request.update(built_in if run.org == CORPORATE else {"mode": "org", "org_id": run.org})
     call.apply_defaults()
-    return await original(*call.args, **call.kwargs)
+    with speed.working_on(session if run and str(request["content"]).startswith(BRIDGE_VOICE) else ""):
+        return await original(*call.args, **call.kwargs)
 
 
 @patches.wrap(
@@ -62,23 +75,14 @@ async def check_engine(original: Any, engine: Any, message: Any) -> Any:
         return await original(engine, message)
 
 
-def _unfinished_run(engine: Any, request: dict[str, Any]) -> Run | None:
-    if not threads.database_exists():
-        return None
-    project = request.get("project_id") or engine.project_id
-    if engine.store and (project or "default") == (engine.project_id or "default"):
-        database = database_of(engine.store)
-    elif engine.store:  # The engine passes the message to its delegate for that project, and it comes here again.
-        return None
-    else:
-        database = EngineDatabase(engine.opc_home / (f"projects/{project}/tasks.db" if project else "global.db"))
-    run = database.unfinished_run(request["session_id"]) if database.path.exists() else None
-    if run is None or not run.org:
-        return None
-    if database.pinned_roles(run.id):
-        require_admitted()
-        _follow_workspace(database, run, project or "default")
-    return run
+def _unfinished_run(database: EngineDatabase, session: str, project: str, opc_home: Path) -> tuple[Run | None, bool]:
+    """The session's run, and whether it must stay with its organisation."""
+    run = database.unfinished_run(session)
+    if run is None or not keeps_its_org(database, run, opc_home):
+        return run, False
+    require_admitted()
+    _follow_workspace(database, run, project)
+    return run, True
 
 
 def _follow_workspace(database: EngineDatabase, run: Run, project: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,8 +15,7 @@ from opc_bridge.openopc.patching import STORE, Need, patches
 from opc_bridge.openopc.schema import Sql
 from opc_bridge.tasks import threads
 
-# These read all of a project's tasks, some on every tick, and then keep those of one session. Any other caller, such
-# as a page of the Office UI or a program's own callback, means the whole project.
+# These read all of a project's tasks, some on every tick, and then keep those of one session.
 _READERS_OF_ONE_SESSION = {
     "opc.engine",
     "opc.layer2_organization.company_mode",
@@ -46,7 +46,7 @@ async def read_own_session(
     session, caller, narrow = _session.get(), _caller(), project_id and not args and not kwargs
     if narrow and caller == _MAIL_SWEEPER and threads.database_exists():
         task_ids = await _select(store, Sql.TASKS_OUTSIDE_RUNS, project_id, status and status.value)
-    elif narrow and session and caller in _READERS_OF_ONE_SESSION:
+    elif narrow and session and caller in _READERS_OF_ONE_SESSION and _only_the_engine_asks():
         task_ids = await _select(store, Sql.TASKS_OF_SESSION, session, project_id, status and status.value)
     else:
         return await original(store, project_id, status, *args, **kwargs)
@@ -56,7 +56,8 @@ async def read_own_session(
 @patches.wrap(f"{STORE}.get_execution_checkpoints", "Does the same for checkpoints, which are larger.", Need.OPTIONAL)
 async def read_own_checkpoints(original: Any, store: Any, *args: Any, **filters: Any) -> Any:
     session = _session.get()
-    if not session or args or filters.get("session_id") or _caller() not in _READERS_OF_ONE_SESSION:
+    narrow = session and not args and not filters.get("session_id") and _caller() in _READERS_OF_ONE_SESSION
+    if not (narrow and _only_the_engine_asks()):
         return await original(store, *args, **filters)
     found = []
     for one in await _select(store, Sql.SESSIONS_WITH_CHECKPOINTS, session, session):
@@ -84,3 +85,14 @@ def parse_quickly(original: Any, stream: Any) -> Any:
 def _caller() -> str:
     """The module that called the wrapped function. Two frames lie between: the patch's, and its wrapper's."""
     return str(sys._getframe(3).f_globals["__name__"])
+
+
+def _only_the_engine_asks() -> bool:
+    """A page of the Office UI or a program's own callback inherits the session, and may be asking about another."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        module = frame.f_globals.get("__name__", "")
+        if frame.f_code.co_name == "check_message" or module.startswith("asyncio."):
+            return True
+        if not module.startswith(("opc.engine", "opc.layer", "opc_bridge.")):
+            return False
+    return True

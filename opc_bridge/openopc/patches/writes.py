@@ -56,7 +56,9 @@ def additions(item: Any, phase: str) -> dict[str, Any]:
     added: dict[str, Any] = {ItemKey.PINNED_ROLES: sorted(run.shadow_roles)}
     if (answer := run.answers.get(item_id)) and phase in answer.taken_in:
         return added | items.mark_with(item_id, answer.receipt, metadata)
-    if item.role_id in run.shadow_roles and not items.mark_of(item_id, metadata):
+    # Work that an AI finished before the role was connected is not the holder's.
+    unfinished = stage_of(item.phase.value) in (Stage.WAITING, Stage.ACTIVE)
+    if unfinished and item.role_id in run.shadow_roles and not items.mark_of(item_id, metadata):
         return added | items.new_mark(item_id)
     return added
 

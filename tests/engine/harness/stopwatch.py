@@ -7,6 +7,7 @@ from opc.layer2_organization.company_mode import CompanyWorkItemExecutor
 from opc.layer2_organization.company_runtime import CompanyRuntime
 from opc.layer2_organization.custom_runtime import CustomRuntimeRunner
 
+__name__ = "opc_bridge.stopwatch"  # Or the bridge takes these wrappers for a program's own callbacks.
 moments = []
 
 
