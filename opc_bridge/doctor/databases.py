@@ -46,11 +46,18 @@ def check_parks(home: Path, has_database: bool) -> Iterator[Finding]:
         yield note(f"OpenOPC has not run in {home} yet. If it runs elsewhere, set OPC_HOME.")
     for path in paths:
         try:
-            survey = EngineDatabase(path).survey()
+            database = EngineDatabase(path)
+            survey, workspaces = database.survey(), () if database.is_empty() else database.workspaces()
         except sqlite3.Error as error:
             source = " (SHADOW_OPC_STORE_PATH)" if named else ""
             yield problem(f"Cannot read {path}{source} as an OpenOPC database: {error}.")
             continue
+        for workspace in workspaces:
+            if settings.SHADOW_DATA_DIR.resolve().is_relative_to(workspace.resolve()):
+                yield problem(
+                    f"A run works in {workspace}, where its AIs' file tools reach {settings.SHADOW_DATA_DIR}. "
+                    "Move that folder out of it, and set SHADOW_DB_PATH."
+                )
         keys = {ref.key for ref, _ in survey.parked}
         known = set(Task.objects.filter(key__in=keys).values_list("key", flat=True)) if has_database else set()
         if closed := Task.objects.filter(key__in=known).exclude(UNSETTLED).count() if known else 0:

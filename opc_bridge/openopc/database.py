@@ -87,6 +87,10 @@ class EngineDatabase:
         with self._connect() as db:
             return next((Run(*row) for row in db.execute(Sql.RUN, [run_id])), None)
 
+    def workspaces(self) -> set[Path]:
+        with self._connect() as db:
+            return {Path(run.workspace) for row in db.execute(Sql.RUNS) if (run := Run(*row)).workspace}
+
     def unfinished_run(self, session: str) -> Run | None:
         """`session` may also be that of one of the run's tasks."""
         with self._connect() as db:

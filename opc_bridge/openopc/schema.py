@@ -217,6 +217,7 @@ class Sql:
         AND attempt > coalesce(json_extract(item.metadata, '$.{ItemKey.MARK}.{ItemKey.ATTEMPT}'), 0)
     """
     RUN = f"SELECT {_RUN_COLUMNS} FROM delegation_runs AS run WHERE run_id = ?"
+    RUNS = f"SELECT {_RUN_COLUMNS} FROM delegation_runs AS run"
     UNFINISHED_RUN = f"""
         SELECT {_RUN_COLUMNS} FROM delegation_runs AS run
         WHERE session_id IN (:session, (SELECT parent_session_id FROM tasks WHERE session_id = :session))

@@ -73,12 +73,14 @@ def test_connecting_a_role_raises_no_alarm_about_what_its_ai_had_finished(compan
     company.start_engine()
     company.launch()()
     company.submit(company.open_task("B"), "FINE")
-    company.wait_for_delivery()
+    company.wait(lambda: any("Runtime Snapshot" in event["text"] for event in company.events("progress")))
     company.quit_engine()
     company.manage("connect", "writer", "--python", OPC_PYTHON)
     company.start_engine()
+    more = org.item("F", "writer") | {"allow_parallel_same_role": True, "non_overlap_guard": "French"}
+    company.llm.tools["boss", "*"] = [ToolCall("delegate_work", {"items": [more], "planning_context": "."})]
 
-    company.say("Thank you. Any news?")()
+    company.say("Write a French version too.")()
 
-    assert "writer" in company.items()[0]["metadata"]["shadow_roles"]
+    assert company.open_task("F")["assigned_role"] == "writer"
     assert EngineDatabase(company.home / "projects/demo/tasks.db").survey().bypassed == []

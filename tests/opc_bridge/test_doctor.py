@@ -136,3 +136,16 @@ def test_a_host_that_cannot_read_its_runs_is_a_problem(db, tmp_path):
     presence.report("ui", str(tmp_path), "opc ui", others=(), problem="no such column: phase")
 
     assert "problem: It cannot check its runs" in lines(databases.check_results(tmp_path))
+
+
+def test_shadow_data_inside_a_workspace(tmp_path, settings):
+    path = tmp_path / "projects/demo/tasks.db"
+    write_engine_database(path, "item", phase="running")
+    engine_tables.run_sql(
+        path, f"UPDATE delegation_runs SET metadata = json_object('comms_workspace_root', '{tmp_path}')"
+    )
+
+    settings.SHADOW_DATA_DIR = tmp_path.parent / "elsewhere"
+    assert "problem" not in lines(databases.check_parks(tmp_path, has_database=False))
+    settings.SHADOW_DATA_DIR = tmp_path / ".opc/shadow"
+    assert f"problem: A run works in {tmp_path}" in lines(databases.check_parks(tmp_path, has_database=False))
