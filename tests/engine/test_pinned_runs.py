@@ -73,7 +73,7 @@ def test_connecting_a_role_raises_no_alarm_about_what_its_ai_had_finished(compan
     company.start_engine()
     company.launch()()
     company.submit(company.open_task("B"), "FINE")
-    company.wait(lambda: any("Runtime Snapshot" in event["text"] for event in company.events("progress")))
+    company.wait(lambda: "Organization Runtime" in company.events("progress")[-1]["text"])  # The turn has ended.
     company.quit_engine()
     company.manage("connect", "writer", "--python", OPC_PYTHON)
     company.start_engine()

@@ -169,7 +169,8 @@ def test_every_kind_of_trouble_leaves_an_honest_trail(administrator):
     triaging.acknowledge_alarm(actor=administrator, task_id=day.bypassed.id, reason="Seen.")
     assert report() == ""
     triaging.assign(actor=administrator, task_id=day.failed.id, account_id=day.drafter.id, reason="Again.")
-    cast.parked(key=day.delayed.key, turn="2", role="finance", project="acme", kind="synthesize")
+    home = day.delayed.engine_home
+    cast.parked(key=day.delayed.key, turn="2", role="finance", project="acme", kind="synthesize", engine_home=home)
     assert report() == ""
 
 
