@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class ShadowTasksConfig(AppConfig):
@@ -9,5 +9,6 @@ class ShadowTasksConfig(AppConfig):
     def ready(self) -> None:
         from shadow_tasks.db import triggers
 
-        # After every migration, because SQLite drops a table's triggers when Django rebuilds the table.
+        # To change a table in SQLite, Django rebuilds it. That drops its triggers, and fails over those that name it.
+        pre_migrate.connect(triggers.remove, sender=self)
         post_migrate.connect(triggers.install, sender=self)

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 INVISIBLE = {"Cc", "Cf", "Cs", "Mn", "Zl", "Zp", "Zs"}
 # Letters and symbols that draw nothing.
@@ -20,3 +21,7 @@ def is_blank(text: str) -> bool:
 def storable(text: str) -> str:
     """Text that cannot be refused, such as a model's, without what a database cannot hold."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def storable_all(records: Iterable[Mapping[str, str]]) -> list[dict[str, str]]:
+    return [{name: storable(value) for name, value in record.items()} for record in records]

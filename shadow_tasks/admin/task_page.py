@@ -8,10 +8,11 @@ import orjson
 from django.utils.dateparse import parse_datetime
 
 from artifacts.models import CorporateArtifact
-from shadow_tasks.admin import diff, display
+from shadow_tasks.admin import display
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Review, Status, Submission, Task
+from shadow_tasks.tasks import diff
 from shadow_tasks.tasks.ancestors import ancestor_outputs
 from shadow_tasks.tasks.engine import engine_is_online
 from shadow_tasks.tasks.files import files_by
@@ -56,7 +57,7 @@ def describe_task(reader: Account, task: Task) -> dict[str, Any]:
         "previous": previous,
         "others": [answer for answer in answers if answer is not latest],
         "changes": diff.changes(previous.submission.text, latest.submission.text) if latest and previous else [],
-        "file_changes": _file_changes(previous.files, latest.files) if latest and previous else [],
+        "file_changes": diff.file_changes(previous.files, latest.files) if latest and previous else [],
         "awaiting": awaiting,
         "own_work": awaiting and awaiting.submission.author_id == reader.id,
         "events": _events(task),
@@ -87,18 +88,6 @@ def _standing(task: Task, submission: Submission, review: Review | None) -> tupl
     if task.status in ACCEPTED:
         return "Approved" if review else "Accepted", "good"
     return "Not used", "plain"
-
-
-def _file_changes(before: list[CorporateArtifact], after: list[CorporateArtifact]) -> list[tuple[str, str]]:
-    """Each file's name, and what happened to it. Several files of one submission may share a name."""
-    old, new = ({(file.original_filename, file.sha256_hash) for file in files} for files in (before, after))
-    old_names, new_names = ({name for name, _ in files} for files in (old, new))
-    return sorted(
-        {
-            (name, "changed" if name in old_names & new_names else "added" if name in new_names else "removed")
-            for name, _ in old ^ new
-        }
-    )
 
 
 def _events(task: Task) -> list[Event]:

@@ -1,6 +1,7 @@
 """Files, and the ancestors' output that feeds a task."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from django.http import FileResponse, HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -11,6 +12,7 @@ from rest_framework.response import Response
 from shadow_tasks.accounts import access
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Shape, View
+from shadow_tasks.signoffs.differences import differences
 from shadow_tasks.tasks.ancestors import ancestor_outputs
 from shadow_tasks.tasks.files import download, get_attachment
 from shadow_tasks.tasks.rounds import current_round
@@ -39,9 +41,31 @@ class Download(View):
 
 
 @dataclass(slots=True)
+class TextChange(Shape):
+    kind: Literal["same", "removed", "added", "skipped"]
+    text: str
+
+
+@dataclass(slots=True)
+class FileChange(Shape):
+    name: str
+    change: Literal["added", "changed", "removed"]
+
+
+@dataclass(slots=True)
+class Difference(Shape):
+    title: str
+    text: list[TextChange]
+    files: list[FileChange]
+
+
+@dataclass(slots=True)
 class Context(Shape):
     target_task_id: str
+    round: int
     ancestor_tasks: list[shapes.Ancestor]
+    # On a sign-off: what has changed since its last round.
+    differences: list[Difference]
 
 
 class TaskContext(View):
@@ -49,4 +73,14 @@ class TaskContext(View):
     def get(self, request: Request, task_id: str) -> Response:
         """The whole output of every ancestor of a task, with its files."""
         task = access.get_task(self.account, task_id)
-        return Response(Context(task.id, shapes.ancestors(task, ancestor_outputs(current_round(task)))))
+        asked = current_round(task)
+        outputs = ancestor_outputs(asked)
+        changed = [
+            Difference(
+                one.title,
+                [TextChange(part.kind, part.text) for part in one.text],
+                [FileChange(*file) for file in one.files],
+            )
+            for one in differences(asked, outputs)
+        ]
+        return Response(Context(task.id, asked.number, shapes.ancestors(task, outputs), changed))

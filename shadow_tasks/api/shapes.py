@@ -9,6 +9,7 @@ from shadow_tasks import links
 from shadow_tasks.api.base import Shape
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Kind, Outcome, Status, Submission, Task
+from shadow_tasks.signoffs import differences, signers
 from shadow_tasks.tasks.ancestors import AncestorOutput, ancestor_outputs, whole_brief
 from shadow_tasks.tasks.engine import engine_is_online
 from shadow_tasks.tasks.files import files_by
@@ -95,6 +96,27 @@ class Report(Shape):
     name: str
 
 
+@dataclass(slots=True)
+class Signer(Shape):
+    id: str
+    name: str
+
+
+@dataclass(slots=True)
+class SignOff(Shape):
+    approvals_needed: int
+    approved_by: list[Signer]  # In the present round.
+    named: list[Signer]  # If there are any, only they may decide.
+    machines_may_sign: bool
+
+
+def sign_off(task: Task) -> SignOff:
+    approvers, named = list(signers.approvers_in(signers.decisions_on(task))), task.named.split()
+    accounts = rows.by_id(Account, [*approvers, *named])
+    approved_by, listed = ([Signer(one, str(accounts[one])) for one in ids] for ids in (approvers, named))
+    return SignOff(task.approvals_needed, approved_by, listed, task.machines_may_sign)
+
+
 @dataclass
 class TaskDetail(TaskRow):
     description: str
@@ -104,6 +126,9 @@ class TaskDetail(TaskRow):
     feedback: str
     dependants: list[Dependant]
     reports: list[Report]
+    # Null unless the task is a sign-off.
+    sign_off: SignOff | None
+    run_id: str
     holder_name: str | None
     status_reason: str
     ending: str
@@ -124,14 +149,17 @@ def task_detail(task: Task, viewer: Account) -> TaskDetail:
     asked, submission = current_round(task), latest_submission(task)
     holder = viewer if task.holder_id == viewer.id else rows.by_id(Account, [task.holder_id]).get(task.holder_id or "")
     files = submission_files(task, [submission])[submission.id] if submission else []
+    outputs = ancestor_outputs(asked) if task.engine_home else []
     return TaskDetail(
         **{name: getattr(task, column) for name, column in ROW_COLUMNS.items()},
         description=asked.description,
         assignment_md=asked.brief,
-        brief_md=whole_brief(asked, ancestor_outputs(asked) if task.engine_home else []),
+        brief_md="\n\n".join(filter(None, [whole_brief(asked, outputs), differences.as_markdown(asked, outputs)])),
         feedback=asked.feedback,
         dependants=[Dependant(item["title"], item["role"]) for item in asked.dependants],
         reports=[Report(item["role"], item["name"]) for item in asked.reports],
+        sign_off=sign_off(task) if task.kind == Kind.SIGN_OFF else None,
+        run_id=task.run_id,
         holder_name=str(holder) if holder else None,
         status_reason=task.status_reason,
         ending=task.ending,
@@ -163,6 +191,9 @@ class Ancestor(Shape):
     role: str
     title: str
     direct: bool
+    # The same in each round. A request for changes may name it in `send_back` if it is `returnable`.
+    item_id: str
+    returnable: bool
     author: str
     # "nobody" if a notice stands in the place of a shadow role's answer, as after a waiver.
     author_kind: Literal["ai", "person", "machine", "nobody"]
@@ -187,6 +218,8 @@ def ancestors(task: Task, outputs: list[AncestorOutput]) -> list[Ancestor]:
                 role=row.role,
                 title=row.title,
                 direct=row.direct,
+                item_id=row.item_id,
+                returnable=row.returnable,
                 author=output.author,
                 author_kind=output.author_kind,  # type: ignore[arg-type]
                 outcome=output.outcome,

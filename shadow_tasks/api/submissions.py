@@ -17,6 +17,7 @@ from shadow_tasks.models import Outcome, Status
 from shadow_tasks.tasks.answers import Answer
 from shadow_tasks.tasks.reviewing import review
 from shadow_tasks.tasks.submitting import submit
+from shadow_tasks.tasks.transitions import UNANSWERED
 
 STANDING = {
     Status.IN_REVIEW: "Saved. It goes on once a reviewer approves it.",
@@ -24,6 +25,7 @@ STANDING = {
     Status.RESUMED: "The engine has taken it.",
     Status.COMPLETED: "Saved. The task is complete.",
 }
+MOVED_ON = "This was received earlier, and the task has moved on since."
 
 
 class Delegation(StrictInput):
@@ -54,9 +56,20 @@ class Provenance(StrictInput):
 class SubmitInput(StrictInput):
     deliverable_text = LongText(default="")
     files = serializers.ListField(child=UploadField(), default=list)
-    outcome = serializers.ChoiceField(Outcome.values, default=Outcome.DELIVER.value)
+    outcome = serializers.ChoiceField(
+        Outcome.values, default=Outcome.DELIVER.value, help_text="A sign-off and a review have no default."
+    )
+    send_back = serializers.ListField(
+        child=serializers.CharField(max_length=300),
+        max_length=limits.FORM_FIELDS,
+        default=list,
+        help_text="With request_changes: the `item_id` of each ancestor that goes back. Empty means all that can.",
+    )
     round = serializers.IntegerField(
-        min_value=1, max_value=10**6, required=False, help_text="The round answered. Another round refuses it."
+        min_value=1,
+        max_value=10**6,
+        required=False,
+        help_text="The round answered. Another round refuses it. It stands in for a sign-off's claim.",
     )
     claim_token = serializers.CharField(max_length=200, allow_blank=True, default="")
     delegations = serializers.ListField(
@@ -71,7 +84,7 @@ class SubmitInput(StrictInput):
 
 
 def _form_value(name: str, values: list[Any]) -> Any:
-    if name == "files":
+    if name in ("files", "send_back"):
         return [value for value in values if value != ""]
     if len(values) > 1:
         raise Invalid(f"{name}: Send this field once.")
@@ -104,19 +117,22 @@ class Submit(View):
             outcome=given["outcome"],
             files=given["files"],
             delegations=given["delegations"],
+            send_back=given["send_back"],
             provenance=given.get("provenance", {}),
         )
         task, submission = submit(
             actor=self.account, task_id=task_id, answer=answer, token=given["claim_token"], round=given.get("round")
         )
-        status = Status(task.status)
+        status, message = Status(task.status), STANDING.get(Status(task.status), MOVED_ON)
+        if status in UNANSWERED and submission.round == task.round and task.approvals_needed > 1:
+            message = f"Saved. This is approval {submission.place + 1} of {task.approvals_needed}."
         return Response(
             SubmitResult(
                 shadow_task_id=task.id,
                 submission_id=submission.id,
                 status=status,
                 opc_resume_status="success" if task.resumed_at else "pending" if task.engine_home else "not_applicable",
-                message=STANDING.get(status, "This was received earlier, and the task has moved on since."),
+                message=message,
             )
         )
 

@@ -11,10 +11,12 @@ from shadow_tasks.accounts import access
 from shadow_tasks.api import shapes
 from shadow_tasks.api.base import Shape, View
 from shadow_tasks.db import rows
-from shadow_tasks.models import Account, AccountKind, Outcome, Review, Round, Status, Submission, Task
+from shadow_tasks.models import Account, AccountKind, Kind, Outcome, Review, Round, Status, Submission, Task
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks import claims
-from shadow_tasks.tasks.answers import OUTCOMES
-from shadow_tasks.tasks.transitions import CLAIMABLE
+from shadow_tasks.tasks.answers import OUTCOMES, REFUSALS, returnable
+from shadow_tasks.tasks.rounds import current_round
+from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
 
 
 @dataclass(slots=True)
@@ -48,6 +50,7 @@ class SubmissionShape(Shape):
     text_sha256: str
     artifacts: list[shapes.Artifact]
     delegations: list[Assignment]
+    send_back: list[str]
     late: bool
     review: ReviewShape | None
     created_at: datetime
@@ -65,8 +68,10 @@ class Allowed(Shape):
     claim: bool
     release: bool
     review: bool
-    # What the viewer may submit now. Empty unless they hold the task.
+    # What the viewer may submit now. Empty unless they hold the task, or it is a sign-off that they may decide.
     outcomes: list[Outcome]
+    # The code of the error that keeps a holder of the role from approving, such as own_work. Empty if there is none.
+    barred: str
 
 
 @dataclass(slots=True)
@@ -80,11 +85,21 @@ class Workspace(Shape):
 def allowed(viewer: Account, task: Task) -> Allowed:
     has_role, holds = access.holds_role(viewer, task.role_id, task.project), claims.holds(viewer, task, "")
     is_theirs = task.holder_id == viewer.id
+    barred = signers.why_not_signer(viewer, task, by_machine=viewer.is_machine) if has_role else None
+    may_answer = has_role and (holds or claims.needs_no_claim(viewer, task))
+    outcomes = list(OUTCOMES[task.kind]) if may_answer else []
+    if barred:
+        may_refuse = not signers.why_not_signer(viewer, task, by_machine=viewer.is_machine, refusing=True)
+        outcomes = [outcome for outcome in outcomes if may_refuse and outcome in REFUSALS]
+    if outcomes and task.kind == Kind.WORK and not returnable(current_round(task)):
+        outcomes.remove(Outcome.REQUEST_CHANGES)
+    may_review_author = not is_theirs or task.role.own_work_allowed
     return Allowed(
-        claim=has_role and claims.why_not_claimable(viewer, task) is None,
+        claim=has_role and not barred and claims.why_not_claimable(viewer, task) is None,
         release=holds or (is_theirs and task.status in CLAIMABLE),
-        review=task.status == Status.IN_REVIEW and not is_theirs and access.can_review(viewer, task),
-        outcomes=list(OUTCOMES[task.kind]) if holds and has_role else [],
+        review=task.status == Status.IN_REVIEW and may_review_author and access.can_review(viewer, task),
+        outcomes=outcomes,
+        barred=barred.code if barred and task.status in UNANSWERED else "",
     )
 
 
@@ -112,6 +127,7 @@ def submission_shapes(task: Task) -> list[SubmissionShape]:
                 Assignment(**{"deliverables": [], "acceptance_criteria": [], "after": [], **assignment})
                 for assignment in one.delegations
             ],
+            send_back=one.send_back,
             late=one.late,
             review=reviews.get(one.id),
             created_at=one.created_at,

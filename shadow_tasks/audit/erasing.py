@@ -43,7 +43,8 @@ def erase_task(*, actor: Account | None, task_id: str) -> Task:
         Review.objects.filter(submission__task=task).update(comment="")
         task.submissions.update(text=erased.TEXT, delegations=[], provenance={})
         task.rounds.update(turn=erased.TURN, brief=erased.TEXT, description="", feedback="", dependants=[], reports=[])
-        rows.update(task, title=erased.TITLE, status_reason="", updated_at=timezone.now())
+        engine_ref = {name: value for name, value in task.engine_ref.items() if name != "shown"}  # It names files.
+        rows.update(task, title=erased.TITLE, status_reason="", engine_ref=engine_ref, updated_at=timezone.now())
         _compact_title_index()
         audit.record(Action.TASK_ERASED, actor, task, file_count=len(paths))
     try:

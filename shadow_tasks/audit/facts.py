@@ -21,7 +21,7 @@ Facts = dict[Subject, dict[str, Any]]
 
 EMPTY = sha256("")
 # These leave a task as it was, and may describe it as it stood a moment before.
-BYSTANDERS = {"downloaded", "exported", "submitted_late", "message", "mail", "files_copied"}
+BYSTANDERS = {"downloaded", "exported", "submitted_late", "message", "mail", "files_copied", "went_ahead"}
 SUBMISSIONS = {"submitted", "submitted_late"}
 ENDINGS = {"cancelled", "waived", "withdrawn", "bypassed"}
 # Their note is also kept on the task, where pages show it and the engine reads it.
@@ -100,6 +100,8 @@ def _add(facts: Facts, task: str, number: int, action: str, actor: str, details:
             "text": details["text_sha256"],
             "stated hash": details["text_sha256"],
             "delegations, provenance or file names": details["extras_sha256"],
+            "place in its round": details.get("place", 0),
+            "work sent back": details.get("send_back", []),
         }
     elif action in DECISIONS and "submission" in details:
         facts[task, "review of submission", details["submission"]] = {
@@ -188,12 +190,13 @@ def _stored_files(task_ids: Sequence[str], reading: Reading) -> dict[str, dict[s
 
 
 def _stored_submissions(task_ids: Sequence[str], facts: Facts, names: dict[str, dict[str, str]]) -> None:
-    for task, key, turn, author, kind, outcome, late, text, stated, delegations, provenance, *review in _select(
-        "answer.id, round, author_id, author_kind, outcome, late, text, text_sha256, "
-        "CAST(delegations AS TEXT), CAST(provenance AS TEXT), reviewer_id, approved, comment",
+    for task, key, turn, place, author, kind, outcome, late, text, stated, *more in _select(
+        "answer.id, round, place, author_id, author_kind, outcome, late, text, text_sha256, "
+        "CAST(delegations AS TEXT), CAST(provenance AS TEXT), CAST(send_back AS TEXT), reviewer_id, approved, comment",
         "submission answer LEFT JOIN shadow_tasks_review ON submission_id = answer.id",
         task_ids,
     ):
+        delegations, provenance, send_back, reviewer, approved, comment = more
         facts[task, "submission", key] = {
             "round": turn,
             "author": author,
@@ -203,8 +206,9 @@ def _stored_submissions(task_ids: Sequence[str], facts: Facts, names: dict[str, 
             "text": _digest(text),
             "stated hash": stated,
             "delegations, provenance or file names": _extras(delegations, provenance, names.get(key, {})),
+            "place in its round": place,
+            "work sent back": _parsed(send_back),
         }
-        reviewer, approved, comment = review
         if reviewer is not None:
             facts[task, "review of submission", key] = {
                 "reviewer": reviewer,
@@ -217,6 +221,13 @@ def _digest(text: object) -> str:
     if text == "":
         return EMPTY
     return sha256(text) if isinstance(text, str) else "not text"
+
+
+def _parsed(text: str) -> object:
+    try:
+        return orjson.loads(text)
+    except ValueError:
+        return "not JSON"
 
 
 def _extras(delegations: str, provenance: str, names: dict[str, str]) -> str:

@@ -47,7 +47,7 @@ def installed(using: str = DEFAULT_DB_ALIAS) -> bool:
         return {name for (name,) in cursor.fetchall()} >= _definitions(connection.vendor).keys()
 
 
-def remove(using: str = DEFAULT_DB_ALIAS) -> None:
+def remove(using: str = DEFAULT_DB_ALIAS, **signal: Any) -> None:
     connection = connections[using]
     with connection.cursor() as cursor:
         for name, (_, table, _) in _definitions(connection.vendor).items():

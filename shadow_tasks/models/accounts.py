@@ -76,6 +76,10 @@ class Role(models.Model):
     name = models.CharField(primary_key=True, max_length=NAME_CHARACTERS)
     review_policy = models.CharField(max_length=10, choices=ReviewPolicy, default=ReviewPolicy.NONE)
     people_only = models.BooleanField(default=False, help_text="No machine may claim this role's work.")
+    signs_off = models.BooleanField(
+        default=False, help_text="Its work is to approve or refuse. It stays a shadow role, whatever an org file says."
+    )
+    own_work_allowed = models.BooleanField(default=False, help_text="Its holders may sign and review their own work.")
     due_hours = models.PositiveIntegerField(
         null=True, blank=True, help_text="Each round is due this many hours after it opens."
     )

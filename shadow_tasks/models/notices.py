@@ -36,6 +36,8 @@ class Topic(models.TextChoices):
     WITHDRAWN = "withdrawn", "Withdrawn by the engine"
     BYPASSED = "bypassed", "Alarm: completed without a submission"
     ENGINE_OVERDUE = "engine_overdue", "Still waiting for the engine"
+    WENT_AHEAD = "went_ahead", "New work began without this sign-off"
+    ROLE_DROPPED = "role_dropped", "An org file has taken a role from its people"
     COMPLETED = "completed", "Completed"
     ACCOUNT = "account", "Invitation or password reset"
     TEST = "test", "Test"

@@ -14,6 +14,7 @@ class Outcome(models.TextChoices):
     APPROVE = "approve"
     REJECT = "reject"
     DELEGATE = "delegate"
+    REQUEST_CHANGES = "request_changes"
 
 
 class Submission(Identified):
@@ -21,15 +22,18 @@ class Submission(Identified):
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="submissions")
     round = models.PositiveIntegerField()
+    place = models.PositiveIntegerField(default=0, help_text="How many approvals this round had before it.")
     author = models.ForeignKey(Account, models.PROTECT, related_name="submissions")
     # Machine also when a person's account was used by a worker.
     author_kind = models.CharField(max_length=10, choices=AccountKind)
-    outcome = models.CharField(max_length=10, choices=Outcome)
+    outcome = models.CharField(max_length=20, choices=Outcome)
     text = models.TextField(blank=True)
     text_sha256 = models.CharField("text SHA-256", max_length=64)
     # A manager's assignments: {"role", "title", "brief", "deliverables", "acceptance_criteria", "after"}, where
     # `after` lists the positions, from 0, of earlier assignments that this one waits for.
     delegations = models.JSONField(default=list, blank=True)
+    # With a request for changes: the `item_id` of each piece of upstream work that goes back to its author.
+    send_back = models.JSONField(default=list, blank=True)
     # How a machine made it: {"machine", "provider", "model", "input_tokens", "output_tokens", "duration_ms"}.
     provenance = models.JSONField(default=dict, blank=True)
     # A digest of the whole request, by which a retry is recognised.
@@ -38,8 +42,11 @@ class Submission(Identified):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
+        indexes = [models.Index(fields=["author"], name="approvals_by", condition=Q(outcome="approve"))]
         constraints = [
-            models.UniqueConstraint(fields=["task", "round"], condition=Q(late=False), name="one_answer_per_round")
+            models.UniqueConstraint(
+                fields=["task", "round", "place"], condition=Q(late=False), name="one_answer_per_place"
+            )
         ]
 
     def __str__(self) -> str:

@@ -24,6 +24,7 @@ class Kind(models.TextChoices):
     REVIEW = "review"
     DELEGATE = "delegate"
     SYNTHESIZE = "synthesize"
+    SIGN_OFF = "sign_off", "Sign-off"
 
 
 class Ending(models.TextChoices):
@@ -61,6 +62,12 @@ class Task(Identified):
     node = models.CharField(max_length=255, blank=True, help_text="The machine that holds the lease.")
     attempts = models.PositiveIntegerField(default=0, help_text="Workers' attempts that came to nothing this round.")
 
+    # Who may decide in this round. `named` and `recused` hold account ids, with spaces between them.
+    approvals_needed = models.PositiveIntegerField(default=1)
+    named = models.TextField(blank=True, help_text="If there are any, only these may sign.")
+    recused = models.TextField(blank=True, help_text="Those whose work it is, and those who have approved.")
+    machines_may_sign = models.BooleanField(default=False)
+
     parked_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     claimed_at = models.DateTimeField(null=True, blank=True)
@@ -75,8 +82,9 @@ class Task(Identified):
     engine_home = models.TextField(blank=True)
     # The outbox: the engine has yet to take this task's submission, cancellation or waiver.
     engine_due = models.BooleanField(default=False)
-    # What the bridge needs to find the work item again. Never shown.
+    # What the bridge needs to find the work item again, and to tell whether its inputs have changed. Never shown.
     engine_ref = models.JSONField(default=dict, blank=True)
+    run_id = models.CharField(max_length=200, blank=True)
     opc_task_id = models.CharField(max_length=200, blank=True)
     opc_session_id = models.CharField(max_length=200, blank=True)
     opc_work_item_id = models.CharField(max_length=300, blank=True)
@@ -105,6 +113,8 @@ class Task(Identified):
             models.Index(fields=["parked_at"], name="task_alarm", condition=Q(ending="bypassed", acknowledged_at=None)),
             models.Index(fields=["lease_expires_at"], name="task_lease", condition=Q(lease_expires_at__isnull=False)),
             models.Index(fields=["updated_at"], name="task_outbox", condition=Q(engine_due=True)),
+            models.Index(fields=["run_id"], name="task_run", condition=~Q(run_id="")),
+            models.Index(fields=["status"], name="task_restricted", condition=~Q(named="") | ~Q(recused="")),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(status__in=Status.values), name="task_status_is_known"),
@@ -150,6 +160,8 @@ class Upstream(Identified):
     title = models.TextField()
     role = models.TextField()
     direct = models.BooleanField(default=True, help_text="A direct dependency, not a more distant ancestor.")
+    returnable = models.BooleanField(default=False, help_text="A request for changes can send it back.")
+    item_id = models.CharField(max_length=300, blank=True, help_text="The engine's work item, the same in each round.")
     opc_task_id = models.CharField(max_length=200, blank=True)
     # A shadow role's output stays in its submission. `text` is for an AI's.
     submission = models.ForeignKey("Submission", models.PROTECT, null=True, blank=True, related_name="fed")

@@ -46,7 +46,9 @@ NEWS_WHILE: dict[str, tuple[str, ...]] = {
 
 def topic_of(entry: AuditEntry, details: dict[str, Any]) -> Topic | None:
     if entry.action in (Action.SUBMITTED, Action.APPROVED):
-        return Topic.REVIEW_WANTED if details["status"] == Status.IN_REVIEW else Topic.COMPLETED
+        if details["status"] == Status.IN_REVIEW:
+            return Topic.REVIEW_WANTED
+        return None if details["status"] in UNANSWERED else Topic.COMPLETED  # A sign-off may need more approvals.
     return TOPICS.get(entry.action)
 
 

@@ -1,1 +1,4 @@
-"""What may go ahead while a sign-off is open or refused. Plain code, which knows no engine and no Django."""
+"""Sign-offs: who must approve what, and what may go ahead.
+
+`plan`, `terms`, `standing`, `check` and `edits` are plain code, which knows no engine and no Django.
+"""

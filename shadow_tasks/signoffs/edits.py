@@ -1,4 +1,4 @@
-"""Decides whether a manager's edit to the work graph would get round a shadow role."""
+"""Refuses a manager's edit that would take a shadow role out of the plan, so that the manager hears why at once."""
 
 from __future__ import annotations
 
@@ -39,16 +39,6 @@ def check_edit(items: Mapping[str, PlannedItem], edited: PlannedItem) -> None:
         for sign_off in _awaited_by(items, item.id):
             if sign_off.id not in still_awaited and not (sign_off.stage in ENDED and sign_off.role in asked_again):
                 raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
-
-
-def lacks_sign_off(items: Mapping[str, PlannedItem], item_id: str) -> bool:
-    """Whether a manager made this item wait for a sign-off that has not been given.
-
-    Work that an item has delegated does not count, since its manager must run to hear of a refusal. Nor does the work
-    that the engine's own delivery item sums up: that item has no inputs.
-    """
-    awaited = {sign_off.id for sign_off in _awaited_by(items, item_id)}
-    return bool(items[item_id].inputs and awaited - _with_descendants(items, item_id))
 
 
 def _awaited_by(items: Mapping[str, PlannedItem], item_id: str) -> list[PlannedItem]:

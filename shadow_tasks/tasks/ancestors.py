@@ -17,6 +17,7 @@ OUTCOME_WORDS = {
     Outcome.APPROVE: "Approved",
     Outcome.REJECT: "Rejected",
     Outcome.DELEGATE: "Delegated",
+    Outcome.REQUEST_CHANGES: "Changes requested",
 }
 # In the text and not in a column, so that the audit trail's digest covers it, and every copy of the text carries it.
 _NO_ANSWER = "[This role has given no answer that counts. Nothing here is its work or its approval.]"
@@ -73,25 +74,25 @@ def whole_brief(asked: Round, ancestors: list[AncestorOutput]) -> str:
     """The assignment, the feedback and every ancestor's output, as one Markdown document."""
     parts = [asked.brief]
     if asked.feedback:
-        parts += ["## What to change this time", _quoted(asked.feedback)]
+        parts += ["## What to change this time", quoted(asked.feedback)]
     if ancestors:
         parts.append("## The work so far")
     for output in ancestors:
-        parts += [f"### {_plain(output.upstream.title)}", f"{_plain(output.byline)}.", _quoted(output.text)]
+        parts += [f"### {plain(output.upstream.title)}", f"{plain(output.byline)}.", quoted(output.text)]
         parts.append(
             "\n".join(
-                f"- [{_plain(file.original_filename)}]({links.download_path(file.id)}) ({file.file_size_bytes} bytes)"
+                f"- [{plain(file.original_filename)}]({links.download_path(file.id)}) ({file.file_size_bytes} bytes)"
                 for file in output.files
             )
         )
     return "\n\n".join(filter(None, parts))
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return re.sub(r"([\\`*\[\]<>]|\b_|_\b)", r"\\\1", " ".join(text.split()))
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     """Fenced, so that the text arrives unchanged and cannot pose as another author's section."""
     if not text:
         return ""

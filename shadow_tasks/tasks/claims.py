@@ -13,7 +13,8 @@ from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, Forbidden, Invalid
-from shadow_tasks.models import Account, Role, Status, Task
+from shadow_tasks.models import Account, Kind, Role, Status, Task
+from shadow_tasks.signoffs.signers import why_not_signer
 from shadow_tasks.tasks.rounds import current_round
 from shadow_tasks.tasks.transitions import CLAIMABLE, move, words
 from shadow_tasks.tasks.work import Wanted, next_task, with_expired_leases
@@ -59,11 +60,13 @@ def worker_lease() -> timedelta:
     return timedelta(seconds=settings.SHADOW_LEASE_SECONDS)
 
 
-def check_may_hold(account: Account, task: Task, *, by_machine: bool) -> None:
+def check_may_hold(account: Account, task: Task, *, by_machine: bool, refusing: bool = False) -> None:
     if not (account.is_active and access.holds_role(account, task.role_id, task.project)):
         raise Forbidden(f"{account} does not hold the role {task.role_id} in this project.", "role_not_granted")
     if by_machine and rows.one(Role, name=task.role_id, people_only=True):
         raise Forbidden(f"Only people may do the work of {task.role_id}.", "people_only")
+    if refusal := why_not_signer(account, task, by_machine=by_machine, refusing=refusing):
+        raise refusal
 
 
 def why_not_claimable(account: Account, task: Task) -> Conflict | None:
@@ -94,6 +97,13 @@ def take(account: Account, task: Task, *, lease: timedelta | None, token: str = 
 def holds(account: Account, task: Task, token: str) -> bool:
     """A lease that has run out still holds, until someone notices."""
     return (task.status, task.holder_id, task.claim_digest) == (Status.CLAIMED, account.id, token and sha256(token))
+
+
+def needs_no_claim(account: Account, task: Task) -> bool:
+    """A signer may decide without one. Where several must approve, one's claim does not keep out the others."""
+    if task.kind != Kind.SIGN_OFF or task.status not in (*CLAIMABLE, Status.CLAIMED):
+        return False
+    return task.approvals_needed > 1 or why_not_claimable(account, task) is None
 
 
 def why_not_held(account: Account, task: Task, token: str) -> Conflict | Forbidden:

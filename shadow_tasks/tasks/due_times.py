@@ -109,7 +109,9 @@ def _why_it_stays(task: Task, fallback: Role) -> str:
     takers = Grant.objects.filter(role=fallback, project__in=["", task.project], account__is_active=True)
     if fallback.people_only:
         takers = takers.filter(account__kind=AccountKind.PERSON)
-    if task.status not in CLAIMABLE:
+    if task.kind == Kind.SIGN_OFF:
+        why = "only its own role may give a sign-off"
+    elif task.status not in CLAIMABLE:
         why = "it is not waiting in the queue"
     elif _waits_for(task) or task.drafts.exclude(text="", delegations=[]).exists():
         why = "someone has a draft of it, or it is kept for them"

@@ -2,20 +2,22 @@
 
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.utils import timezone
 
+from artifacts.models import CorporateArtifact
 from artifacts.uploads import Upload, describe
 from shadow_tasks import audit
 from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import AuditEntry, Ending, EngineHost, Status, Submission, Task, Upstream
+from shadow_tasks.signoffs.signers import decisions_on
 from shadow_tasks.tasks.files import attach, stored
 from shadow_tasks.tasks.rounds import current_round
 from shadow_tasks.tasks.transitions import OPEN, move
-from shadow_tasks.text import sha256, storable
+from shadow_tasks.text import sha256, storable, storable_all
 
 
 def answer_for(*, key: str, turn: str) -> Submission | None:
@@ -23,7 +25,7 @@ def answer_for(*, key: str, turn: str) -> Submission | None:
     task = rows.one(Task, key=key)
     if task is None or task.status not in (Status.SUBMITTED, Status.RESUMED) or current_round(task).turn != turn:
         return None
-    return rows.one(Submission, task_id=task.id, round=task.round, late=False)
+    return next(reversed(decisions_on(task)), None)
 
 
 def mark_taken(*, submission: Submission) -> None:
@@ -85,24 +87,43 @@ def note_resume_problem(*, task_id: str, reason: str) -> bool:
     return news
 
 
-def post_mail(*, task_id: str, message_id: str, text: str) -> None:
-    """Show the role's mail on its task, once."""
+def post_mail(*, task_id: str, message_id: str, text: str, action: Action = Action.MAIL) -> bool:
+    """Show the role's mail, or other news from the engine, on its task once. Returns whether it was news."""
     mail = sha256(storable(message_id))
     with writing():
-        if not AuditEntry.objects.filter(task_id=task_id, action=Action.MAIL, details__contains=mail).exists():
-            audit.record(Action.MAIL, None, Task.objects.get(id=task_id), note=storable(text), mail=mail)
+        if news := not AuditEntry.objects.filter(task_id=task_id, action=action, details__contains=mail).exists():
+            audit.record(action, None, Task.objects.get(id=task_id), note=storable(text), mail=mail)
+    return news
+
+
+def note_dependants(*, task_id: str, dependants: Mapping[str, dict[str, str]]) -> None:
+    """A manager has made more work wait for this task, or less. `dependants` is by item."""
+    with writing():
+        task = Task.objects.get(id=task_id)
+        rows.update(current_round(task), dependants=storable_all(dependants.values()))
+        rows.update(task, engine_ref=task.engine_ref | {"holds_back": list(dependants)})
 
 
 def attach_upstream_files(*, upstream_id: str, uploads: Sequence[Upload]) -> None:
-    """Keep copies of an AI ancestor's files, and clear its `pending_files`."""
+    """Keep copies of an AI ancestor's files, each named by its path in the workspace, and clear `pending_files`."""
     artifacts = [describe(upload) for upload in uploads]
     with stored(artifacts, uploads), writing():
         upstream = Upstream.objects.get(id=upstream_id)
         if upstream.pending_files is not None:
             rows.update(upstream, pending_files=None)
-            if artifacts:
-                files = attach(artifacts, task_id=upstream.task_id, upstream_id=upstream.id)
-                audit.record(Action.FILES_COPIED, None, upstream.task, files=files)
+            show_files(upstream.task, upstream, {one.name: file for one, file in zip(uploads, artifacts, strict=True)})
+
+
+def show_files(task: Task, upstream: Upstream, files: Mapping[str, CorporateArtifact]) -> None:
+    """Inside `stored()` and `writing()`. `files` is by path in the workspace."""
+    if not files:
+        return
+    attached = attach(list(files.values()), task_id=task.id, upstream_id=upstream.id)
+    if upstream.round == current_round(task).upstream_round:
+        shown = task.engine_ref.get("shown", {})
+        digests = shown.get("files", {}) | {storable(path): file.sha256_hash for path, file in files.items()}
+        rows.update(task, engine_ref=task.engine_ref | {"shown": shown | {"files": digests}})
+    audit.record(Action.FILES_COPIED, None, task, files=attached)
 
 
 def engine_is_online(task: Task) -> bool:

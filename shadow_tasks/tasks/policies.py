@@ -11,7 +11,8 @@ from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, Invalid
 from shadow_tasks.models import Account, AccountKind, ReviewPolicy, Role, Status, Task
-from shadow_tasks.tasks.transitions import CLAIMABLE
+from shadow_tasks.signoffs import signers
+from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
 from shadow_tasks.tasks.triaging import free
 
 DUE_HOURS = range(1, 366 * 24 + 1)
@@ -23,6 +24,8 @@ def set_role_policy(
     name: str,
     review_policy: str = ReviewPolicy.NONE,
     people_only: bool = False,
+    signs_off: bool = False,
+    own_work_allowed: bool = False,
     due_hours: int | None = None,
     fallback_role: str | None = None,
     new: bool = False,
@@ -39,11 +42,15 @@ def set_role_policy(
             raise Invalid("A role cannot be its own fallback.")
         before = _policy(role)
         role.review_policy, role.people_only = str(review_policy), people_only
+        role.signs_off, role.own_work_allowed = signs_off, own_work_allowed
         role.due_hours, role.fallback_role_id = due_hours, fallback_role
         validate(role)
         role.save()
         if new or _policy(role) != before:
             audit.record(Action.ROLE_CHANGED, actor, role=role.name, before=None if new else before, **_policy(role))
+        if own_work_allowed != before["own_work_allowed"]:
+            for task in Task.objects.filter(role=role, status__in=UNANSWERED, kind__in=signers.JUDGING):
+                signers.recuse_afresh(task)
         if people_only:
             held = Task.objects.filter(role=role, status__in=(*CLAIMABLE, Status.CLAIMED), holder__isnull=False)
             for task in held.filter(Q(holder__kind=AccountKind.MACHINE) | ~Q(claim_digest="")):
@@ -51,10 +58,23 @@ def set_role_policy(
     return role
 
 
+def make_signer(*, name: str) -> bool:
+    """For a command on the server's machine. Returns whether the role did not sign off already."""
+    with writing():
+        role = ensure_role(name)
+        if changed := not role.signs_off:
+            before, role.signs_off = _policy(role), True
+            role.save()
+            audit.record(Action.ROLE_CHANGED, role=role.name, before=before, **_policy(role))
+    return changed
+
+
 def _policy(role: Role) -> dict[str, Any]:
     return {
         "review_policy": role.review_policy,
         "people_only": role.people_only,
+        "signs_off": role.signs_off,
+        "own_work_allowed": role.own_work_allowed,
         "due_hours": role.due_hours,
         "fallback_role": role.fallback_role_id,
     }

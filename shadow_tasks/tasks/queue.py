@@ -15,8 +15,9 @@ from django.utils.dateparse import parse_datetime
 
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Status, Task, TaskCount
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.search import search_for
-from shadow_tasks.tasks.views import VIEWS, Scope, View, scopes_of
+from shadow_tasks.tasks.views import APPROVED_BY, VIEWS, Scope, View, scopes_of
 
 # SQLite joins at most 500 SELECTs.
 LANES_PER_STATEMENT = 200
@@ -104,6 +105,8 @@ def _lanes(account: Account, wanted: QueueFilter, view: View) -> Iterator[Condit
         limited = [_joined("OR", visible)] if all(params for _, params in visible) else []
         for status in statuses:
             yield _joined("AND", [_equal(holder_id=account.id, status=status), *limited])
+        if view.with_approvals and not wanted.statuses:
+            yield _joined("AND", [(APPROVED_BY, [account.id]), *limited])
         return
     for scope in scopes:
         for status, role in _queues(scope, statuses):
@@ -126,6 +129,7 @@ def _shared_conditions(account: Account, view: View, after: Position | None) -> 
     stored = connection.ops.adapt_datetimefield_value
     if view.claimable:
         yield "(reserved_until IS NULL OR reserved_until <= %s OR holder_id = %s)", [stored(timezone.now()), account.id]
+        yield signers.MAY_TAKE, signers.may_take_parameters(account.id, by_machine=account.is_machine)
     if view.reviewing:
         yield "holder_id != %s", [account.id]
     if after and view.newest_first:

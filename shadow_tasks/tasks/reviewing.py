@@ -26,7 +26,7 @@ def review(*, actor: Account, task_id: str, submission_id: str, approve: bool, c
         submission = task.submissions.filter(id=submission_id, round=task.round, late=False).first()
         if submission is None or task.status != Status.IN_REVIEW:
             raise Conflict("That submission no longer awaits review: it was decided or replaced.", "stale_submission")
-        if submission.author_id == actor.id:
+        if submission.author_id == actor.id and not task.role.own_work_allowed:
             raise Forbidden("Someone else must review your own submission.", "own_submission")
         Review.objects.create(submission=submission, reviewer=actor, approved=approve, comment=comment)
         details = {"submission": submission.id, "holder": submission.author_id}

@@ -36,7 +36,8 @@ def open_round(task: Task, asked: Round, **changes: Any) -> None:
     now = timezone.now()
     last_holder = rows.one(Account, id=task.holder_id) if task.holder_id else None
     offer: dict[str, Any] = {"holder_id": None}
-    if last_holder and last_holder.is_active and access.holds_role(last_holder, task.role_id, task.project):
+    alone = changes.get("approvals_needed", 1) == 1 and str(task.holder_id) not in changes.get("recused", "")
+    if alone and last_holder and last_holder.is_active and access.holds_role(last_holder, task.role_id, task.project):
         offer = {"reserved_until": now + (RESERVED_FOR_A_MACHINE if last_holder.is_machine else RESERVED_FOR_A_PERSON)}
     if deadline := due_time(task.role, now):
         changes |= {"deadline": deadline, "reminded_at": None, "escalated_at": None}
@@ -63,5 +64,5 @@ def latest_submission(task: Task) -> Submission | None:
     """The newest answer that counted. During rework that is the one sent back."""
     if task.round == 1 and task.submitted_at is None:
         return None
-    found = rows.fetch(Submission, "WHERE task_id = %s AND NOT late ORDER BY round DESC LIMIT 1", [task.id])
+    found = rows.fetch(Submission, "WHERE task_id = %s AND NOT late ORDER BY round DESC, place DESC LIMIT 1", [task.id])
     return found[0] if found else None

@@ -1,6 +1,7 @@
 """Handing in an answer: once, however often it is sent, and never thrown away."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
 from django.utils import timezone
@@ -13,8 +14,22 @@ from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, KeptLate, Refused
-from shadow_tasks.models import Account, AccountKind, AuditEntry, Draft, ReviewPolicy, Role, Status, Submission, Task
+from shadow_tasks.models import (
+    Account,
+    AccountKind,
+    AuditEntry,
+    Draft,
+    Kind,
+    Outcome,
+    ReviewPolicy,
+    Role,
+    Status,
+    Submission,
+    Task,
+)
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks import answers, claims
+from shadow_tasks.tasks.ancestors import ancestor_outputs
 from shadow_tasks.tasks.answers import Answer
 from shadow_tasks.tasks.files import attach, stored
 from shadow_tasks.tasks.rounds import current_round
@@ -31,21 +46,23 @@ def submit(
     answers.check_content(answer)
     if answer.files:  # Spare the storage what will be refused anyway.
         task = access.get_task(actor, task_id)
-        if not claims.holds(actor, task, token) and _last_claimed_round(actor, task) is None:
+        if not claims.holds(actor, task, token) and _round_answered(actor, task, round) is None:
             raise claims.why_not_held(actor, task, token)
     artifacts = [describe(upload) for upload in answer.files]
     submission = _unsaved_submission(actor, task_id, answer, artifacts, token)
 
     with stored(artifacts, answer.files), writing():
         task = access.get_task(actor, task_id)
-        if claims.holds(actor, task, token) and round in (None, task.round):
+        held = claims.holds(actor, task, token) and round in (None, task.round)
+        unclaimed = round == task.round and not token and claims.needs_no_claim(actor, task)
+        if held or (unclaimed and not _sent_before(submission, round)):
             _accept(actor, task, submission, answer, artifacts)
             return task, submission
 
         refusal: Refused = claims.why_not_held(actor, task, token)
         if round not in (None, task.round) and task.status != Status.CANCELLED:
             refusal = Conflict(f"This answers round {round}, but the task is now in round {task.round}.", "stale_round")
-        claimed_round = _last_claimed_round(actor, task)
+        claimed_round = _round_answered(actor, task, round)
         if claimed_round is None:
             raise refusal
         submission.round = min(round or claimed_round, task.round)
@@ -77,11 +94,19 @@ def _unsaved_submission(
         text_sha256=text_sha256,
         delegations=delegations,
         provenance=answer.provenance,
-        fingerprint=sha256(orjson.dumps([outcome, text_sha256, files, delegations, token]).decode()),
+        fingerprint=sha256(orjson.dumps([outcome, text_sha256, files, delegations, token, *answer.send_back]).decode()),
     )
 
 
-def _last_claimed_round(actor: Account, task: Task) -> int | None:
+def _sent_before(submission: Submission, round: int | None) -> bool:
+    same = {name: getattr(submission, name) for name in ("task_id", "author_id", "fingerprint")}
+    return bool(rows.where(Submission, round=round, late=False, **same))
+
+
+def _round_answered(actor: Account, task: Task, stated: int | None) -> int | None:
+    """None if the account has had no part in the task. A signer need not have claimed it."""
+    if stated and task.kind == Kind.SIGN_OFF and access.holds_role(actor, task.role_id, task.project):
+        return stated
     taken = AuditEntry.objects.filter(task_id=task.id, action__in=[Action.CLAIMED, Action.ASSIGNED]).order_by("-id")
     for details in map(orjson.loads, taken.values_list("details", flat=True)):
         if details["holder"] == actor.id:
@@ -93,21 +118,67 @@ def _accept(
     actor: Account, task: Task, submission: Submission, answer: Answer, artifacts: Sequence[CorporateArtifact]
 ) -> None:
     by_machine = submission.author_kind == AccountKind.MACHINE
-    claims.check_may_hold(actor, task, by_machine=by_machine)
     answers.check_fits(answer, task.kind)
+    claims.check_may_hold(actor, task, by_machine=by_machine, refusing=answer.outcome in answers.REFUSALS)
     if answer.delegations:
         answers.check_delegations(answer, current_round(task))
-    policy = rows.where(Role, name=task.role_id)[0].review_policy
-    needs_review = policy == ReviewPolicy.ALL or (policy == ReviewPolicy.MACHINE and by_machine)
-    submission.round = task.round
-    move(task, Status.IN_REVIEW if needs_review else accepted_status(task), submitted_at=timezone.now())
-    _save(Action.SUBMITTED, actor, task, submission, artifacts)
+    if answer.outcome == Outcome.REQUEST_CHANGES:
+        submission.send_back = answers.work_to_send_back(answer, current_round(task))
+    role, submission.round = rows.where(Role, name=task.role_id)[0], task.round
+    details = {"policy": _policy(task, role)}
+    if task.kind == Kind.SIGN_OFF:
+        details["shown"] = _shown(task)
+        if _decide(actor, task, submission):
+            move(task, accepted_status(task), holder_id=actor.id, submitted_at=timezone.now())
+    else:
+        policy = role.review_policy
+        needs_review = policy == ReviewPolicy.ALL or (policy == ReviewPolicy.MACHINE and by_machine)
+        move(task, Status.IN_REVIEW if needs_review else accepted_status(task), submitted_at=timezone.now())
+    _save(Action.SUBMITTED, actor, task, submission, artifacts, **details)
     if draft := rows.one(Draft, task_id=task.id, account_id=actor.id):
         draft.delete()
 
 
+def _decide(actor: Account, task: Task, submission: Submission) -> bool:
+    """Count a signer's decision. Returns whether it ends the round."""
+    earlier = signers.decisions_on(task)
+    submission.place = len(earlier)
+    approvers = signers.approvers_in([*earlier, submission])
+    if submission.outcome == Outcome.APPROVE and not signers.terms_of(task).met_by(approvers):
+        if task.holder_id == actor.id:
+            claims.return_to_queue(task)
+        rows.update(task, recused=f"{task.recused} {actor.id}".strip(), updated_at=timezone.now())
+        return False
+    if task.status != Status.CLAIMED:
+        claims.take(actor, task, lease=None)
+    return True
+
+
+def _policy(task: Task, role: Role) -> dict[str, Any]:
+    """What was in force for this answer, which later changes to the role or its gates do not alter."""
+    policy = {"people_only": role.people_only, "own_work_allowed": role.own_work_allowed}
+    if task.kind != Kind.SIGN_OFF:
+        return policy | {"review": role.review_policy}
+    terms = {"approvals": task.approvals_needed, "named": task.named.split()}
+    return policy | terms | {"machines_may_sign": task.machines_may_sign}
+
+
+def _shown(task: Task) -> dict[str, Any]:
+    """The digests of all that a signer had before them."""
+    asked = current_round(task)
+    work = [
+        {"text": sha256(one.text), "files": [file.sha256_hash for file in one.files]} for one in ancestor_outputs(asked)
+    ]
+    return {"brief": sha256(asked.brief), "work": work}
+
+
 def _save(
-    action: Action, actor: Account, task: Task, submission: Submission, artifacts: Sequence[CorporateArtifact]
+    action: Action,
+    actor: Account,
+    task: Task,
+    submission: Submission,
+    artifacts: Sequence[CorporateArtifact],
+    **details: Any,
 ) -> None:
     rows.insert(submission)
     files = attach(artifacts, task_id=task.id, submission_id=submission.id)
@@ -124,6 +195,8 @@ def _save(
         files=files,
         has_text=bool(submission.text),
         file_count=len(files),
+        **{name: value for name in ("place", "send_back") if (value := getattr(submission, name))},
+        **details,
     )
 
 

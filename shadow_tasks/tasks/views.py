@@ -7,7 +7,8 @@ from django.db import connection
 from django.utils import timezone
 
 from shadow_tasks.accounts import access
-from shadow_tasks.models import Account, Status, Task, TaskCount
+from shadow_tasks.models import Account, Status, Submission, Task, TaskCount
+from shadow_tasks.signoffs import signers
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,23 @@ class View:
     claimable: bool = False  # In roles that the account holds, and not reserved for someone else.
     reviewing: bool = False  # In roles that the account reviews, and written by someone else.
     own: bool = False  # Held or answered by the account.
+    with_approvals: bool = False  # Also the sign-offs that the account approved beside others.
     newest_first: bool = False
 
 
+# Each of the account's approvals that did not end its round. The last to decide is the task's holder.
+APPROVED_BY = f"""id IN (
+    SELECT answer.task_id FROM {Submission._meta.db_table} answer JOIN {Task._meta.db_table} signed
+    ON signed.id = answer.task_id AND signed.round = answer.round
+    WHERE answer.author_id = %s AND outcome = 'approve' AND NOT late AND place + 1 < signed.approvals_needed
+)"""
 ANSWERED = (Status.IN_REVIEW, Status.SUBMITTED, Status.RESUMED, Status.COMPLETED, Status.CANCELLED)
 VIEWS = {
     "available": View((Status.PENDING.value,), claimable=True),
     "mine": View((Status.CLAIMED.value,), own=True),
     "rework": View((Status.REWORK_REQUESTED.value,), claimable=True),
     "review": View((Status.IN_REVIEW.value,), reviewing=True),
-    "done": View(tuple(status.value for status in ANSWERED), own=True, newest_first=True),
+    "done": View(tuple(status.value for status in ANSWERED), own=True, with_approvals=True, newest_first=True),
 }
 
 
@@ -73,12 +81,20 @@ def overview(account: Account, *, role: str = "", project: str = "") -> Overview
     own = _groups(grouped.format("holder_id = %s"), account.id)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     reserved = _groups(grouped.format("reserved_until > %s AND holder_id != %s"), now, account.id)
+    barred = f"""(NOT named = '' OR NOT recused = '') AND status IN ('pending', 'rework_requested')
+        AND NOT {signers.MAY_TAKE} AND (reserved_until IS NULL OR reserved_until <= %s OR holder_id = %s)"""
+    terms = signers.may_take_parameters(account.id, by_machine=False)
+    reserved += _groups(grouped.format(barred), *terms, now, account.id)
+    beside_others = f"{APPROVED_BY} AND (holder_id IS NULL OR holder_id != %s)"
+    approved = _groups(grouped.format(beside_others), account.id, account.id)
 
     counts = {}
     for name, view in VIEWS.items():
         scopes = scopes_of(account, view, role=role, project=project)
         if view.own:
             counts[name] = _total(own, view, scopes)
+            if view.with_approvals:
+                counts[name] += _total(approved, View(tuple(Status.values)), scopes)
         else:
             counts[name] = _total(queues, view, scopes) - _total(own if view.reviewing else reserved, view, scopes)
     visible = queues if account.can_triage else [one for one in queues if access.holds_role(account, *one[:2])]

@@ -11,6 +11,7 @@ from django.utils import timezone
 from shadow_tasks.db import rows
 from shadow_tasks.errors import Forbidden
 from shadow_tasks.models import Account, Role, Task
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.transitions import CLAIMABLE
 
 EVERY_PROJECT = ""
@@ -33,6 +34,7 @@ class Wanted:
             and ((task.role_id, EVERY_PROJECT) in self.queues or (task.role_id, task.project) in self.queues)
             and task.kind in self.kinds
             and (not task.reserved_until or task.holder_id == self.account_id or task.reserved_until <= timezone.now())
+            and signers.may_take(self.account_id, task, by_machine=True)
             and self.only in (None, (task.id, task.round))
         )
 
@@ -66,6 +68,9 @@ def next_task(wanted: Wanted) -> Task | None:
         f"kind IN ({rows.marks(wanted.kinds)}) AND (reserved_until IS NULL OR holder_id = %s OR reserved_until <= %s)"
     )
     free_values = [*wanted.kinds, wanted.account_id, _for_database(timezone.now())]
+    if set(wanted.kinds).intersection(signers.JUDGING):
+        free += f" AND {signers.MAY_TAKE}"
+        free_values += signers.may_take_parameters(wanted.account_id, by_machine=True)
     heads, values = [], []
     for role, project in wanted.queues:
         place, names = ("role_id = %s AND project = %s", [role, project]) if project else ("role_id = %s", [role])

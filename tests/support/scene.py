@@ -66,7 +66,7 @@ def busy_day(suffix=""):
         "legal",
         6,
         ancestors=[Ancestor("Draft the agreement", "writer", "1. Parties\n2. Term")],
-        dependants=[{"title": "Send the agreement", "role": "sales"}],
+        dependants={"send": {"title": "Send the agreement", "role": "sales"}},
     )
     first = cast.answered(in_review, drafter, FIRST_DRAFT)
     reviewing.review(

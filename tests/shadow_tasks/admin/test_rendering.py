@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shadow_tasks.admin import diff, markdown
+from shadow_tasks.admin import markdown
+from shadow_tasks.tasks import diff
 
 
 @pytest.mark.parametrize(

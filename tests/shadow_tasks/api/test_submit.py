@@ -114,7 +114,7 @@ JSON = {"Content-Type": "application/json"}
         ({"data": {"deliverable_text": "yes", "files": "a.txt"}}, 400, "multipart"),
         ({"content": CUT_OFF, "headers": {"Content-Type": "multipart/form-data; boundary=b"}}, 400, "cut off"),
         ({"json": {"outcome": "decline"}}, 400, "give the reason"),
-        ({"data": {"outcome": "approve"}, "files": files(("a.txt", b"x"))}, 400, "deliver, decline"),
+        ({"data": {"outcome": "approve"}, "files": files(("a.txt", b"x"))}, 400, "deliver, request_changes, decline"),
         ({"json": ["yes"]}, 400, "dictionary"),
         ({"content": b"yes", "headers": {"Content-Type": "text/plain"}}, 415, "text/plain"),
     ],

@@ -19,7 +19,7 @@ def story(lawyer, colleague, machine, staff):
         title="classified title 王秘密",
         description="classified description",
         brief="classified brief",
-        dependants=[{"title": "classified dependant", "role": "writer"}],
+        dependants={"next": {"title": "classified dependant", "role": "writer"}},
         ancestors=[Ancestor("classified ancestor", "analyst", "classified terms", pending_files=["prices.csv"])],
     )
     prices = cast.upload("classified prices.csv", b"classified prices")

@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Literal
+
+from artifacts.models import CorporateArtifact
 
 CONTEXT_LINES = 2
 # Matching takes time in proportion to both lengths multiplied. Once this is spent, a changed block is shown as all
@@ -12,10 +15,12 @@ BUDGET = 4_000_000
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 WORD = re.compile(r"[^\W\u3040-\u9fff]+|\s+|.")
 
+FileChange = tuple[str, Literal["added", "changed", "removed"]]
+
 
 @dataclass(frozen=True)
 class Piece:
-    kind: str  # "same", "removed", "added", or "skipped" for a run of unchanged lines.
+    kind: Literal["same", "removed", "added", "skipped"]  # The last stands for a run of unchanged lines.
     text: str
 
 
@@ -71,3 +76,15 @@ def _context(lines: Sequence[str]) -> list[Piece]:
         Piece("skipped", f"{skipped:,} unchanged lines"),
         Piece("same", "".join(lines[-CONTEXT_LINES:])),
     ]
+
+
+def file_changes(before: list[CorporateArtifact], after: list[CorporateArtifact]) -> list[FileChange]:
+    """Each file's name, and what happened to it. Several files of one submission may share a name."""
+    old, new = ({(file.original_filename, file.sha256_hash) for file in files} for files in (before, after))
+    old_names, new_names = ({name for name, _ in files} for files in (old, new))
+    return sorted(
+        {
+            (name, "changed" if name in old_names & new_names else "added" if name in new_names else "removed")
+            for name, _ in old ^ new
+        }
+    )
