@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Protocol
 
 from shadow_tasks.signoffs.plan import PlannedItem, Stage
+from shadow_tasks.signoffs.terms import gate_key
 
 BRIDGE_VOICE = "[OpenOPC Shadow]"  # Begins everything that the bridge says in its own name.
 
@@ -39,7 +41,23 @@ class WorkItem(PlannedItem):
     notes: str = ""
     output: str = ""
     handoff_report: str = ""
-    review_of: str = ""  # On a review, the item to be judged.
+    directions: str = ""  # What a reviewer or the owner has added to the assignment since.
+    scope: str = ""  # The name by which managers refer to it.
+    rejections: int = 0
+    task_id: str = ""  # The engine's runtime task, once it has had a turn.
+    is_held: bool = False  # The check keeps it waiting. Otherwise a parked item waits for its own holder.
+    check_failed: bool = False  # Its last turn could not reach the shadow database, or the files.
+
+    def with_draft(self, text: str, draft_id: str) -> WorkItem:
+        return replace(self, has_draft=True, output=text, handoff_report="", result_digest=draft_id)
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    project: str
+    workspace: Path
+    goal: str
+    items: Mapping[str, WorkItem]
 
 
 @dataclass(frozen=True)
@@ -53,11 +71,16 @@ class EngineRef:
     run_id: str = ""
     request_id: str = ""  # Task mode has no item and no run, and reuses one task for all of a session's requests.
     own_store: str = ""  # The database of a program that keeps it outside the engine's home.
+    gate: str = ""  # On a sign-off that a gate has opened for the item.
 
     @property
     def key(self) -> str:
         """The key of the item's task."""
-        return self.item_id or f"{self.task_id}/{self.request_id}"
+        return gate_key(self.item_id, self.gate) if self.gate else self.item_id or f"{self.task_id}/{self.request_id}"
+
+    def for_item(self, item: WorkItem) -> EngineRef:
+        """Another item of the same run."""
+        return replace(self, task_id=item.task_id, role=item.role, item_id=item.id, gate="")
 
     def to_json(self) -> dict[str, str]:
         return dict(vars(self))
@@ -78,13 +101,10 @@ class Question:
     workspace: Path
     item: WorkItem
     kind: str
-    description: str
-    brief: str
+    goal: str = ""
     feedback: str = ""
     owner_message: str = ""
     priority: int = 5
-    ancestors: Sequence[WorkItem] = ()
-    dependants: Sequence[dict[str, str]] = ()
     reports: Sequence[dict[str, str]] = ()
 
 
@@ -109,13 +129,33 @@ class ItemState:
 
 @dataclass(frozen=True)
 class BypassedItem:
-    """A shadow role's item whose last turn ended without the bridge, and so with an AI's words."""
+    """An item whose last turn ended without the bridge: with an AI's words for a shadow role's, or past a gate."""
 
     id: str
     title: str
     role: str
     project: str
+    run_id: str
     attempt: int
+    gate: str = ""
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """Work that must never finish without the bridge. Empty fields match anything."""
+
+    role: str  # Empty for the final delivery.
+    since: datetime
+    org: str = ""
+    project: str = ""
+    gate: str = ""  # Empty for a shadow role's own work.
+
+
+@dataclass(frozen=True)
+class OrgRoles:
+    org: str
+    held: Mapping[str, bool]  # Whether each of its roles is a shadow role.
+    saved_at: datetime
 
 
 @dataclass
@@ -123,6 +163,7 @@ class Survey:
     """What the engine's records hold that no event announces."""
 
     parked: list[tuple[EngineRef, str]] = field(default_factory=list)  # Each with its turn.
+    held: list[tuple[EngineRef, int]] = field(default_factory=list)  # Each with its attempt.
     in_flight: list[EngineRef] = field(default_factory=list)  # One item of each run that a crash may have cut off.
     bypassed: list[BypassedItem] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # What could not be read.
@@ -156,6 +197,15 @@ class EngineRecords(Protocol):
 
     def survey(self) -> Survey: ...
 
+    def orgs(self) -> Sequence[OrgRoles]:
+        """As the org files stand. Cheap while none has changed."""
+
+    def unchecked(self, guarded: Sequence[Guarded]) -> Sequence[BypassedItem]:
+        """Those of these items that have finished in a run that the bridge never saw."""
+
+    def plan_of(self, ref: EngineRef) -> RunPlan:
+        """The item's whole run."""
+
     def letters_for(self, ref: EngineRef) -> Sequence[Letter]:
         """All mail to the item's role in its run. Cheap while none is new."""
 
@@ -164,7 +214,7 @@ class EngineRecords(Protocol):
 
 
 class EngineDriver(Protocol):
-    """How one process makes its engine take answers. In turn, the engine calls `tasks.turns.take_turn`."""
+    """How one process makes its engine take answers. In turn, the engine calls `tasks.turns`, and `tasks.checks`."""
 
     label: str
     has_owner: bool  # Whether someone can watch its runs. A process without gives way to one with.

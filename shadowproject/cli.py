@@ -21,7 +21,7 @@ from shadowproject import config
 COMMANDS_WITHOUT_DATA = {
     "connect",
     *("help", "--help", "-h", "version", "--version"),
-    *("doctor", "makemigrations", "runengine", "runworker", "spectacular", "trial"),
+    *("doctor", "gate", "makemigrations", "runengine", "runworker", "spectacular", "trial"),
 }
 
 # Run in the wrong folder, these would report success on a new, empty install.

@@ -16,7 +16,7 @@ from pathlib import Path
 from opc_bridge.openopc.patching import Need, UnsupportedEngine, patches
 
 KNOWN = {
-    "83af43a7923cda20": "OpenOPC d14f392",
+    "e7dd63a56eb253e6": "OpenOPC d14f392",
 }
 ADMITTED_FOLDER = "admitted_engines"
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from opc_bridge.contract import BypassedItem, EngineRef, ItemState, Receipt, Survey
+from opc_bridge.contract import BypassedItem, EngineRef, Guarded, ItemState, Receipt, Survey
 from opc_bridge.openopc import items
 from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN
-from opc_bridge.openopc.schema import REQUEST_STAGES, ItemKey, Phase, Sql, stage_of
+from opc_bridge.openopc.schema import PARKING_KEYS, REQUEST_STAGES, ItemKey, Phase, Sql, stage_of
 from shadow_tasks.signoffs.plan import Stage
 
 
@@ -74,14 +74,39 @@ class EngineDatabase:
         with self._connect() as db:
             for *ids, found in db.execute(Sql.ITEMS_AWAITING_HUMAN):
                 ref = EngineRef(*ids)
-                metadata = dict(zip((ItemKey.MARK, ItemKey.REVISION, ItemKey.ATTEMPT), json.loads(found), strict=True))
-                if items.is_parked(ref.item_id, Phase.AWAITING_HUMAN, metadata):
+                metadata = dict(zip(PARKING_KEYS, json.loads(found), strict=True))
+                if items.is_held(ref.item_id, Phase.AWAITING_HUMAN, metadata):
+                    survey.held.append((ref, metadata[ItemKey.ATTEMPT]))
+                elif items.is_parked(ref.item_id, Phase.AWAITING_HUMAN, metadata):
                     survey.parked.append((ref, items.turn_of(ref.item_id, metadata)))
             survey.parked += [(EngineRef(*ids), TASK_MODE_TURN) for ids in db.execute(Sql.PARKED_REQUESTS)]
             in_flight = (EngineRef(*ids) for ids in db.execute(Sql.IN_FLIGHT))
             survey.in_flight = list({ref.run_id: ref for ref in in_flight}.values())
             survey.bypassed = [BypassedItem(*row) for row in db.execute(Sql.BYPASSED)]
         return survey
+
+    def unchecked(self, guarded: Sequence[Guarded]) -> list[BypassedItem]:
+        if self.is_empty() or self.is_misplaced():
+            return []
+        found = []
+        with self._connect() as db:
+            for one in guarded:
+                since = one.since.astimezone().replace(tzinfo=None).isoformat()
+                for row in db.execute(Sql.FINISHED_SINCE, vars(one) | {"since": since}):
+                    item_id, title, role, project, run_id, phase, keys = row
+                    metadata = dict(zip(PARKING_KEYS, json.loads(keys), strict=True))
+                    if one.gate:
+                        seen = one.gate in items.present_check(item_id, metadata).get("gates", ())
+                    else:
+                        seen = bool(items.mark_of(item_id, metadata))
+                    # In this phase a delivery is finished, and waits for the owner. Other work asks them something.
+                    finished = phase != Phase.AWAITING_HUMAN or not (
+                        one.role or items.is_parked(item_id, phase, metadata)
+                    )
+                    if finished and not seen:
+                        attempt = metadata[ItemKey.ATTEMPT] or 0
+                        found.append(BypassedItem(item_id, title, role, project, run_id, attempt, one.gate))
+        return found
 
     def run(self, run_id: str) -> Run | None:
         with self._connect() as db:
@@ -137,7 +162,11 @@ class EngineDatabase:
                 db.execute(statement, {"run": run.id})
 
     def _connect(self, mode: str = "ro") -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode={mode}", uri=True, timeout=10))
+        return closing(self.open(mode))
+
+    def open(self, mode: str = "ro") -> sqlite3.Connection:
+        uri = f"{self.path.resolve().as_uri()}?mode={mode}"
+        return sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False)
 
 
 def _item_state(db: sqlite3.Connection, ref: EngineRef) -> ItemState | None:

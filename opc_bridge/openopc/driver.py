@@ -15,7 +15,8 @@ from typing import Any
 from opc_bridge.contract import BRIDGE_VOICE, EngineRef, RunState
 from opc_bridge.openopc.database import Place
 from opc_bridge.openopc.lease_errors import RunIsBusy, as_ordinary_errors
-from opc_bridge.openopc.patches import dispatch, recovery
+from opc_bridge.openopc.moves import release
+from opc_bridge.openopc.patches import recovery
 from opc_bridge.openopc.patching import ENGINE, patches
 from opc_bridge.openopc.records import OpenOpcRecords, records_of
 from opc_bridge.openopc.runs import live_runs, tasks_to_release
@@ -78,7 +79,7 @@ class OpenOpcDriver:
     async def wake(self, refs: Sequence[EngineRef]) -> list[EngineRef]:
         woken = []
         for ref in refs:
-            if (run := live_runs.get(ref.run_id)) and await dispatch.release(run, ref.task_id):
+            if (run := live_runs.get(ref.run_id)) and await release(run, ref.task_id):
                 woken.append(ref)
         return woken
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from opc_bridge.contract import Receipt, WorkItem
 from opc_bridge.openopc.schema import NO_REWORK_CAP, ContractKey, ItemKey, Phase, stage_of
+from shadow_tasks.text import sha256, storable
 
 # Tells an AI where to write on the engine's machine, which is nobody else's business.
 _OUTPUT_CONTRACT = re.compile(r"^Runtime output contract for delegated work:\n(?:.+(?:\n|\Z))*\n?", re.MULTILINE)
@@ -42,11 +43,43 @@ def mark_with(item_id: str, receipt: Receipt, metadata: Mapping[str, Any]) -> di
     return {ItemKey.MARK: mark, **NO_REWORK_CAP}
 
 
+def check_of(item_id: str, metadata: Mapping[str, Any]) -> Mapping[str, Any]:
+    """What the check said of the item's last turn that it saw."""
+    check = metadata.get(ItemKey.CHECK) or {}
+    return check if check.get("item") == item_id else {}
+
+
+def present_check(item_id: str, metadata: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Empty if the item has had a turn since."""
+    check = check_of(item_id, metadata)
+    return check if check.get(ItemKey.ATTEMPT) == (metadata.get(ItemKey.ATTEMPT) or 0) else {}
+
+
+def with_check(item_id: str, check: Mapping[str, Any], metadata: Mapping[str, Any]) -> dict[str, Any]:
+    was_held = bool(check.get("held") or check_of(item_id, metadata).get("was_held"))
+    seen = {ItemKey.ATTEMPT: metadata.get(ItemKey.ATTEMPT) or 0, "asked": _asked(metadata), "was_held": was_held}
+    return {ItemKey.CHECK: {"item": item_id, **seen, **check}}
+
+
+def _asked(metadata: Mapping[str, Any]) -> str:
+    """Changes when the owner or a reviewer asks for something else, so that a held delivery no longer answers it."""
+    return f"{metadata.get(ItemKey.FOLLOW_UP) or ''} {metadata.get(ItemKey.REJECTIONS) or 0}"
+
+
+def has_waited(item_id: str, metadata: Mapping[str, Any]) -> bool:
+    """Whether it may have a task: its own, or a gate's."""
+    return bool(mark_of(item_id, metadata) or check_of(item_id, metadata).get("was_held"))
+
+
+def is_held(item_id: str, phase: str, metadata: Mapping[str, Any]) -> bool:
+    return phase == Phase.AWAITING_HUMAN and bool(present_check(item_id, metadata).get("held"))
+
+
 def is_parked(item_id: str, phase: str, metadata: Mapping[str, Any]) -> bool:
-    """A delivery that has just been answered is in the same phase, and waits for the owner."""
+    """For its holder, or by the check. A delivery that has just been made is in the same phase, for the owner."""
     mark = mark_of(item_id, metadata)
-    answered_in_this_attempt = mark.get(ItemKey.ATTEMPT) == (metadata.get(ItemKey.ATTEMPT) or 0)
-    return bool(mark) and phase == Phase.AWAITING_HUMAN and not answered_in_this_attempt
+    unanswered = bool(mark) and mark.get(ItemKey.ATTEMPT) != (metadata.get(ItemKey.ATTEMPT) or 0)
+    return (phase == Phase.AWAITING_HUMAN and unanswered) or is_held(item_id, phase, metadata)
 
 
 async def parked_item_of(store: Any, task: Any) -> WorkItem | None:
@@ -59,33 +92,69 @@ def changed_since_answer(item: Any, counter: str) -> bool:
     return (item.metadata.get(counter) or 0) != mark_of(item.work_item_id, item.metadata).get(counter, 0)
 
 
-def view(item: Any) -> WorkItem:
-    """The parts of a `DelegationWorkItem` that the bridge needs. No other metadata leaves the engine."""
-    metadata = item.metadata or {}
-    contract = metadata.get(ItemKey.CONTRACT) or {}
-    context = contract.get(ContractKey.CONTEXT) or {}
-    return WorkItem(
-        id=item.work_item_id,
-        title=item.title,
+def is_housekeeping(metadata: Mapping[str, Any]) -> bool:
+    return any(map(metadata.get, (ItemKey.IS_REPORT, ItemKey.IS_ATTENTION, ItemKey.EVOLUTION)))
+
+
+def view(item: Any, workspace: str = "") -> WorkItem:
+    """The parts of a `DelegationWorkItem` that the bridge needs. No other metadata leaves the engine.
+
+    Digests leave out the path of the workspace, which follows it when it moves.
+    """
+    item_id, metadata, phase = item.work_item_id, item.metadata or {}, getattr(item.phase, "value", item.phase)
+    contract, check = metadata.get(ItemKey.CONTRACT) or {}, check_of(item_id, metadata)
+    context, receipt = contract.get(ContractKey.CONTEXT) or {}, receipt_of(item_id, metadata)
+    asked: dict[str, Any] = {
+        "title": item.title,
+        "assignment": _OUTPUT_CONTRACT.sub("", contract.get(ContractKey.BRIEF) or item.summary or ""),
+        "deliverables": tuple(context.get(ContractKey.DELIVERABLES) or ()),
+        "criteria": tuple(context.get(ContractKey.CRITERIA) or ()),
+        "notes": "\n\n".join(filter(None, map(context.get, ContractKey.NOTES))),
+        "directions": "\n\n".join(filter(None, map(metadata.get, (ItemKey.OWNER_MESSAGE, ItemKey.REJECTION)))),
+    }
+    depends_on, output = tuple(metadata.get(ItemKey.DEPENDS_ON) or ()), item.deliverable_summary or ""
+    housekeeping = is_housekeeping(metadata)
+    review_of = (metadata.get(ItemKey.REVIEW_OF) or "") if metadata.get(ItemKey.IS_REVIEW) else ""
+    is_top = not (item.parent_work_item_id or housekeeping or review_of)
+    result = receipt.answer_id if receipt else output
+    work = WorkItem(
+        id=item_id,
         role=item.role_id,
-        stage=stage_of(item.phase.value),
+        stage=stage_of(phase),
         parent_id=item.parent_work_item_id or "",
-        depends_on=tuple(metadata.get(ItemKey.DEPENDS_ON) or ()),
-        inputs=tuple(found["work_item_id"] for found in metadata.get(ItemKey.INPUTS) or ()),
-        is_shadow=bool(mark_of(item.work_item_id, metadata)),
-        turn=turn_of(item.work_item_id, metadata),
-        receipt=receipt_of(item.work_item_id, metadata),
-        assignment=_OUTPUT_CONTRACT.sub("", contract.get(ContractKey.BRIEF) or item.summary),
-        deliverables=tuple(context.get(ContractKey.DELIVERABLES) or ()),
-        criteria=tuple(context.get(ContractKey.CRITERIA) or ()),
-        notes="\n\n".join(filter(None, map(context.get, ContractKey.NOTES))),
-        output=item.deliverable_summary or "",
-        handoff_report=metadata.get(ItemKey.HANDOFF_REPORT) or "",
-        review_of=metadata.get(ItemKey.REVIEW_OF, "") if metadata.get(ItemKey.IS_REVIEW) else "",
+        depends_on=depends_on,
+        is_shadow=bool(mark_of(item_id, metadata)),
         deleted=bool(metadata.get(ItemKey.DELETED)),
         replaced_by=tuple(metadata.get(ItemKey.REPLACED_BY) or ()),
         handles_failures=bool(metadata.get(ItemKey.SETTLEMENT)),
+        # A first turn that delegates is no delivery: the engine then makes another item for that.
+        delivers=bool(
+            metadata.get(ItemKey.INTAKE) or (is_top and (metadata.get(ItemKey.DELIVERY_MADE) or not depends_on))
+        ),
+        review_of=review_of,
+        is_housekeeping=housekeeping,
+        created_at=item.created_at.timestamp(),
+        result_digest=_digest(workspace, metadata.get(ItemKey.ATTEMPT), result),
+        assignment_digest=_digest(workspace, *asked.values()),
+        turn=turn_of(item_id, metadata),
+        receipt=receipt,
+        output=output,
+        handoff_report=metadata.get(ItemKey.HANDOFF_REPORT) or "",
+        scope=metadata.get(ItemKey.SCOPE) or "",
+        rejections=metadata.get(ItemKey.REJECTIONS) or 0,
+        task_id=metadata.get(ItemKey.TASK) or "",
+        is_held=is_held(item_id, phase, metadata),
+        check_failed=bool(present_check(item_id, metadata).get("failed")),
+        **asked,
     )
+    if "draft" in check and check["asked"] == _asked(metadata):
+        return work.with_draft(check["draft"], check["draft_id"])
+    return work
+
+
+def _digest(workspace: str, *parts: object) -> str:
+    text = "\0".join("\n".join(part) if isinstance(part, tuple) else str(part) for part in parts)
+    return sha256(storable(text.replace(workspace, "") if workspace else text))
 
 
 async def find(store: Any, item_id: str) -> WorkItem | None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-from opc_bridge.contract import EngineRef, ItemState, Letter, Survey
+from opc_bridge.contract import BypassedItem, EngineRef, Guarded, ItemState, Letter, OrgRoles, RunPlan, Survey
 from opc_bridge.openopc.database import EngineDatabase, Place
 from opc_bridge.openopc.mail import Mailbox, mailbox_of
+from opc_bridge.openopc.plans import PlanReader
+from opc_bridge.openopc.roles import roles_in_files
 from opc_bridge.openopc.schema import DATABASE_PATTERNS
 
 
@@ -29,6 +32,8 @@ class OpenOpcRecords:
         self._mailboxes: dict[tuple[str, str], Mailbox] = {}
         self._surveys: dict[Path, tuple[object, Survey]] = {}
         self._surveyed: set[Path] | None = None
+        self._unchecked: dict[Path, tuple[object, list[BypassedItem]]] = {}
+        self.open_plans: dict[str, PlanReader] = {}  # By run, while its dispatcher works in this process.
 
     @property
     def home(self) -> str:
@@ -91,9 +96,31 @@ class OpenOpcRecords:
                 continue
             self._surveys[path] = now, survey
             whole.parked += survey.parked
+            whole.held += survey.held
             whole.in_flight += survey.in_flight
             whole.bypassed += survey.bypassed
         return whole
+
+    def orgs(self) -> Sequence[OrgRoles]:
+        return list(roles_in_files(self._home))
+
+    def unchecked(self, guarded: Sequence[Guarded]) -> Sequence[BypassedItem]:
+        earlier, self._unchecked = self._unchecked, {}
+        for database in map(EngineDatabase, self._databases() if guarded else ()):
+            with suppress(sqlite3.Error, OSError):  # The survey reports it.
+                asked, found = earlier.get(database.path, (None, []))
+                if asked != (now := (database.last_written(), guarded)):
+                    found = database.unchecked(guarded)
+                self._unchecked[database.path] = now, found
+        return [item for _, found in self._unchecked.values() for item in found]
+
+    def plan_of(self, ref: EngineRef) -> RunPlan:
+        if reader := self.open_plans.get(ref.run_id):
+            with suppress(LookupError):
+                return reader.read()
+        place = self.place_of(ref)
+        with closing(PlanReader(EngineDatabase(place.database), ref.run_id, place.project, place.workspace)) as reader:
+            return reader.read()
 
     def letters_for(self, ref: EngineRef) -> Sequence[Letter]:
         if not ref.item_id:

@@ -13,18 +13,12 @@ from opc.core import models
 from opc.core.models import TaskResult, TaskStatus
 from opc.layer2_organization import work_item_transition
 
-from opc_bridge.contract import BRIDGE_VOICE, Question, Receipt, Reply
+from opc_bridge.contract import BRIDGE_VOICE, Question, Receipt, Reply, WorkItem
 from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
 from opc_bridge.openopc.runs import AnswerInHand, live_runs
-from opc_bridge.openopc.schema import HIDDEN_PAUSE, NO_INSTRUCTIONS, ItemKey, Phase, ResultKey, TaskKey
+from opc_bridge.openopc.schema import DELIVERED, HIDDEN_PAUSE, NO_INSTRUCTIONS, ItemKey, Phase, ResultKey, TaskKey
 
-_DELIVERED = frozenset({Phase.IN_REVIEW, Phase.APPROVED, Phase.AWAITING_HUMAN, Phase.WAITING_FOR_CHILDREN})
-_TAKEN_IN = {
-    "decline": frozenset({Phase.FAILED}),
-    "cancelled": frozenset({Phase.FAILED}),
-    "delegate": _DELIVERED | {Phase.RUNNING},  # The write that ties the new work to its manager's item.
-}
-_BY_STAFF = "decided_by_shadow_staff"
+_DECIDED = "decided_in_openopc_shadow"
 
 
 def waiting(task: Any, message: str) -> TaskResult:
@@ -39,9 +33,9 @@ def waiting(task: Any, message: str) -> TaskResult:
     return TaskResult(status=TaskStatus.AWAITING_HUMAN, content=f"{BRIDGE_VOICE} {message}", artifacts=artifacts)
 
 
-def silence() -> TaskResult:
+def silence(why: str = "") -> TaskResult:
     """A meeting records this as an abstention."""
-    return TaskResult(status=TaskStatus.FAILED, content="")
+    return TaskResult(status=TaskStatus.FAILED, content=why)
 
 
 def as_text(text: str, files: Sequence[Path] = (), more: Mapping[str, Any] | None = None) -> TaskResult:
@@ -49,6 +43,10 @@ def as_text(text: str, files: Sequence[Path] = (), more: Mapping[str, Any] | Non
     listed = {ResultKey.FILES: [{"kind": "file", "label": file.name, "value": str(file)} for file in files]}
     artifacts = {**copy.deepcopy(NO_INSTRUCTIONS), **listed, **(more or {})}
     return TaskResult(status=TaskStatus.DONE, content=text, artifacts=artifacts)
+
+
+def as_delivery(text: str) -> TaskResult:
+    return as_text(text, more={ResultKey.NO_DELEGATION: "This is the answer to the owner."})
 
 
 async def answered(engine: Any, task: Any, question: Question, reply: Reply) -> TaskResult:
@@ -60,7 +58,11 @@ async def answered(engine: Any, task: Any, question: Question, reply: Reply) -> 
         return result
     new_work = await _work_to_create(engine.store, question, reply) if reply.delegations else []
     answers = live_runs[ref.run_id].answers
-    answers[ref.item_id] = AnswerInHand(Receipt(question.item.turn, reply.id), _TAKEN_IN.get(reply.outcome, _DELIVERED))
+    # A delegation is taken in the write that ties the new work to its manager's item.
+    taken_in = (
+        {Phase.FAILED} if _ends_item(question, reply) else {*DELIVERED, *[Phase.RUNNING] * bool(reply.delegations)}
+    )
+    answers[ref.item_id] = AnswerInHand(Receipt(question.item.turn, reply.id), frozenset(taken_in))
     try:
         with as_ordinary_errors():
             return await _result(engine, task, question, reply, new_work)
@@ -69,19 +71,26 @@ async def answered(engine: Any, task: Any, question: Question, reply: Reply) -> 
         raise
 
 
+def _ends_item(question: Question, reply: Reply) -> bool:
+    """A request for changes gets here only if there was no work to send back. It is then the manager's to meet."""
+    refused_sign_off = reply.outcome == "reject" and not question.item.review_of
+    return refused_sign_off or reply.outcome in ("decline", "cancelled", "request_changes")
+
+
 async def _result(
     engine: Any, task: Any, question: Question, reply: Reply, new_work: list[dict[str, Any]]
 ) -> TaskResult:
     store, item_id = engine.store, question.ref.item_id
-    if reply.outcome in ("decline", "cancelled"):
-        return await _fail(store, task, question, reply.text)
+    if _ends_item(question, reply):
+        return await fail(store, task, question.item, reply.text)
     if question.item.review_of:
         verdict = {ResultKey.VERDICT: "reject" if reply.outcome == "reject" else "approve", "summary": reply.text}
         return as_text(reply.text, reply.files, {ResultKey.VERDICT: verdict})
-    if reply.outcome == "waived" and item_id:  # There is no work for a manager to review, or to send back.
+    # No manager reviews a sign-off or a waiver. A delivery goes on to the check, and then to the owner.
+    if reply.outcome in ("approve", "waived") and item_id and not question.item.delivers:
         await store.update_delegation_work_item(item_id, deliverable_summary=reply.text)
         await work_item_transition.transition_work_item_from_task(
-            store, task, target_status_or_phase=models.Phase.APPROVED, reason=_BY_STAFF
+            store, task, target_status_or_phase=models.Phase.APPROVED, reason=_DECIDED
         )
     if new_work:
         await engine.tool_registry.get("delegate_work").func(items=new_work, planning_context=reply.text, task=task)
@@ -91,15 +100,15 @@ async def _result(
     return as_text(reply.text, reply.files)
 
 
-async def _fail(store: Any, task: Any, question: Question, reason: str) -> TaskResult:
-    if reviewed := question.item.review_of:  # Work that nobody will review must not pass, or come back for ever.
+async def fail(store: Any, task: Any, item: WorkItem, reason: str) -> TaskResult:
+    if reviewed := item.review_of:  # Work that nobody will review must not pass, or come back for ever.
         await store.update_delegation_work_item(reviewed, deliverable_summary=reason)
         with suppress(LeaseLost), as_ordinary_errors():  # On 1.0 a hook can fail after the move is committed.
             await work_item_transition.transition_work_item(
-                store, reviewed, target_phase=models.Phase.FAILED, reason=_BY_STAFF, release_claim=True
+                store, reviewed, target_phase=models.Phase.FAILED, reason=_DECIDED, release_claim=True
             )
-    if question.ref.item_id:  # Where the manager's next turn reads it.
-        await store.update_delegation_work_item(question.ref.item_id, deliverable_summary=reason, blocked_reason=reason)
+    if task.linked_work_item_id:  # Where the manager's next turn reads it.
+        await store.update_delegation_work_item(item.id, deliverable_summary=reason, blocked_reason=reason)
     task.retry_count = task.max_retries  # A refusal is no accident to be tried again.
     return TaskResult(status=TaskStatus.FAILED, content=reason, artifacts={})
 

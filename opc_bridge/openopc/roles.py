@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 
 import yaml
 
+from opc_bridge.contract import OrgRoles
 from opc_bridge.openopc import org_files
 from opc_bridge.openopc.org_files import AGENT_KEY, AGENT_NAME, CORPORATE, OrgFile, is_shadow_agent
 
@@ -69,6 +72,18 @@ def may_have_shadow_roles(opc_home: Path, org_id: str) -> bool:
     return any(org.strays or any(map(is_shadow_agent, org.agents.values())) for _, org in _files_of(opc_home, org_id))
 
 
+def roles_in_files(opc_home: Path) -> Iterator[OrgRoles]:
+    """A file that cannot be read, or is half written, says nothing. Runs refuse it, and `doctor` says why."""
+    mapping = opc_home / MAPPING_FILE
+    for org_id, path in org_files.files_in(opc_home).items():
+        with suppress(OSError, org_files.UnreadableOrg, UnclearRoles):
+            org, files = _parsed_org(path.read_bytes()), [path, *[mapping] * mapping.exists()]
+            named = _named_in(mapping, mapping.read_bytes()) if mapping in files else ()
+            saved_at = datetime.fromtimestamp(max(file.stat().st_mtime for file in files), timezone.utc)
+            if held := {role: is_shadow_agent(agent) or role in named for role, agent in org.agents.items()}:
+                yield OrgRoles(org.declared_id or org_id, held, saved_at)
+
+
 def find_mistakes(path: Path, org: OrgFile, roles: Mapping[str, object], shadow: frozenset[str]) -> Iterator[str]:
     """What the file asks for in vain. `roles` are those that the engine has, and `shadow` those that park."""
     org_id = org_files.id_in_name(path)
@@ -118,9 +133,11 @@ def _speaks_of_shadow(content: bytes) -> bool:
     return AGENT_NAME.encode() in content.replace(b"\0", b"").lower()
 
 
-@lru_cache(maxsize=32)
+_parsed_org = lru_cache(maxsize=256)(org_files.read_org)
+
+
 def _read_org(content: bytes) -> OrgFile | None:
-    return org_files.read_org(content) if _speaks_of_shadow(content) else None
+    return _parsed_org(content) if _speaks_of_shadow(content) else None
 
 
 @lru_cache(maxsize=4)

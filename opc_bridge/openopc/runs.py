@@ -5,17 +5,21 @@ from __future__ import annotations
 import asyncio
 import os
 import sqlite3
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from opc_bridge.contract import Receipt
+from opc_bridge.contract import EngineRef, Receipt, WorkItem
 from opc_bridge.openopc.database import EngineDatabase, Run
 from opc_bridge.openopc.roles import ShadowRoles, find_shadow_roles, is_shadow_agent, may_have_shadow_roles
 from opc_bridge.openopc.runtime_tasks import has_been_parked, run_id_of
-from opc_bridge.openopc.schema import CORPORATE, TaskKey
+from opc_bridge.openopc.schema import CORPORATE, DELIVERED, TaskKey
 from opc_bridge.tasks import threads
+
+if TYPE_CHECKING:
+    from shadow_tasks.signoffs.gates import Policy
 
 Found = TypeVar("Found")
 
@@ -30,20 +34,75 @@ class AnswerInHand:
 
 @dataclass
 class LiveRun:
-    """A run with shadow roles, whose dispatcher is working right now."""
+    """A run whose dispatcher is working right now."""
 
     shadow_roles: frozenset[str]
-    engine: Any
-    wake: asyncio.Event  # The dispatcher's own; the engine's public wake call cannot reach it from another task.
+    executor: Any
+    ref: EngineRef  # Of any one of its items.
     ended: asyncio.Event = field(default_factory=asyncio.Event)
+    settling: asyncio.Lock = field(default_factory=asyncio.Lock)
+    has_parked: bool = False  # Whether anything may be parked.
     roles_in_turn: dict[str, str] = field(default_factory=dict)  # By task, until its turn is written up.
     turns_since_tick: set[str] = field(default_factory=set)  # The tasks whose turn has ended since then.
-    answers: dict[str, AnswerInHand] = field(default_factory=dict)  # By item.
+    # By item, until its turn is written up.
+    answers: dict[str, AnswerInHand] = field(default_factory=dict)
+    checks: dict[str, dict[str, object]] = field(default_factory=dict)
     awaited: tuple[Set[str], str] = (frozenset(), "")  # The parked tasks as it winds up, and the owner's notice.
+    # For the owner's reply.
+    statement: str = ""
+    news: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.engine = self.executor.seat_executor.host
+        # The engine's public wake call cannot reach the dispatcher from another task.
+        self.wake: asyncio.Event = self.executor._dispatcher_wake
+
+    def adopt(self, signers: Set[str]) -> None:
+        """A role that signs is a shadow role, whatever the org file says."""
+        self.shadow_roles |= {role for role in signers if self.executor.org_engine.get_agent(role)}
+
+    def take_again(self, item: WorkItem) -> None:
+        """For a turn that only delivers what the item's holder answered in an earlier one."""
+        if item.receipt:
+            self.answers.setdefault(item.id, AnswerInHand(item.receipt, DELIVERED))
+
+    async def tell_owner(self, news: str, task_id: str) -> None:
+        self.news.append(news)
+        await self.executor._emit_progress(news, task_id=task_id)
 
 
-live_runs: dict[str, LiveRun] = {}
+@dataclass(frozen=True)
+class AiTurn:
+    """One that the check has let through."""
+
+    task_id: str
+    decisions: str
+    plan: Mapping[str, WorkItem]
+    gated_roles: frozenset[str]
+
+
+live_runs: dict[str, LiveRun] = {}  # Those with shadow roles or gates.
+plain_runs: dict[str, LiveRun] = {}  # The others, in a home with a shadow database. A gate may yet be declared.
 tasks_to_release: dict[str, list[str]] = {}  # By run: parked tasks that get another turn when its dispatcher starts.
+ai_turn: ContextVar[AiTurn | None] = ContextVar("ai_turn", default=None)
+
+
+async def policy_for(task: Any) -> Policy:
+    await threads.open_database()
+    from shadow_tasks.signoffs.gates import policy_in
+
+    return await threads.run(policy_in, [task.project_id or "default"])
+
+
+async def needs_clearing(task: Any) -> bool:
+    """For a turn that the check has not seen: whether its role signs, or has a gate before it."""
+    if not threads.database_exists() or run_id_of(task) in plain_runs:
+        return False
+    try:
+        policy = await policy_for(task)
+    except Exception:
+        return bool(run_id_of(task))  # An outage here must not stop the owner's own chat with an AI.
+    return task.assigned_to in policy.gated_roles | policy.signers
 
 
 def org_id_of(org: Any) -> str:

@@ -44,6 +44,10 @@ REQUEST_STAGES = {
 }
 
 
+# The phases in which a turn that has a result can leave its item.
+DELIVERED = frozenset({Phase.IN_REVIEW, Phase.APPROVED, Phase.AWAITING_HUMAN, Phase.WAITING_FOR_CHILDREN})
+
+
 def stage_of(phase: str) -> Stage:
     return _STAGES.get(phase, Stage.ACTIVE)
 
@@ -54,7 +58,6 @@ class ItemKey:
     ATTEMPT = "attempt_seq"
     CONTRACT = "prompt_contract"
     DEPENDS_ON = "dependency_work_item_ids"
-    INPUTS = "resolved_dependencies"
     SCOPE = "scope_key"
     SETTLEMENT = "dependency_settlement"
     WORK_KIND = "work_kind"
@@ -77,9 +80,28 @@ class ItemKey:
     IS_ATTENTION = "attention_work_item"
     CALLED_EVOLUTION = "self_evolution_work_item"
     EVOLUTION = "self_evolution_checkpoint_id"  # Unlike the last, not something that a manager can set.
+    INTAKE = "intake_work_item_id"  # Only on the delivery item that the engine makes itself.
+    DELIVERY_MADE = "intake_delivery_spawned"
+    GOAL = "original_message"
+    OWNER_MESSAGE = "latest_user_directive"
+    FOLLOW_UP = "resume_requested_at"
+    VERDICT = "structured_review_verdict"
     # The bridge adds these.
     MARK = "shadow"
+    CHECK = "shadow_check"
     PINNED_ROLES = "shadow_roles"
+
+
+# All that `items.view` reads.
+VIEWED_KEYS = (
+    *(ItemKey.MARK, ItemKey.CHECK, ItemKey.ATTEMPT, ItemKey.TASK, ItemKey.CONTRACT, ItemKey.HANDOFF_REPORT),
+    *(ItemKey.DEPENDS_ON, ItemKey.SETTLEMENT, ItemKey.DELETED, ItemKey.REPLACED_BY, ItemKey.REVISION),
+    *(ItemKey.REJECTION, ItemKey.REJECTIONS, ItemKey.OWNER_MESSAGE, ItemKey.FOLLOW_UP, ItemKey.GOAL),
+    *(ItemKey.IS_REVIEW, ItemKey.REVIEW_OF, ItemKey.IS_REPORT, ItemKey.IS_ATTENTION, ItemKey.EVOLUTION),
+    *(ItemKey.INTAKE, ItemKey.DELIVERY_MADE, ItemKey.SCOPE),
+)
+CLAIM_KEYS = ("claimed_by_role_session_id", "claimed_task_id")
+PARKING_KEYS = (ItemKey.MARK, ItemKey.CHECK, ItemKey.REVISION, ItemKey.ATTEMPT)
 
 
 class ContractKey:
@@ -175,7 +197,27 @@ _RUN_ORG = "coalesce(json_extract(run.metadata, '$.runtime_spec.metadata.organiz
 _RUN_COLUMNS = f"run_id, {_RUN_ORG}, coalesce(json_extract(run.metadata, '$.comms_workspace_root'), '')"
 
 
+_IS_REAL_WORK = f"""
+    json_extract(item.metadata, '$.{ItemKey.IS_ATTENTION}') IS NOT 1
+    AND json_extract(item.metadata, '$.{ItemKey.IS_REPORT}') IS NOT 1
+    AND json_extract(item.metadata, '$.{ItemKey.EVOLUTION}') IS NULL
+"""
+
+
+def _extract(keys: tuple[str, ...]) -> str:
+    return f"json_extract(item.metadata, {', '.join(repr(f'$.{key}') for key in keys)})"
+
+
 class Sql:
+    # Without the finished turns that the engine made for its own purposes, which are most of a run's items.
+    PLAN = f"""
+        SELECT work_item_id, title, role_id, phase, parent_work_item_id, summary, deliverable_summary, created_at,
+        {_extract(VIEWED_KEYS)}
+        FROM delegation_work_items AS item WHERE run_id = ? AND NOT (
+            phase = 'approved' AND (work_item_id LIKE 'report::%' OR work_item_id LIKE 'review::%')
+        )
+        ORDER BY created_at
+    """
     IS_EMPTY = "SELECT NOT EXISTS (SELECT 1 FROM sqlite_master)"
     LACKS_PROJECT = "SELECT EXISTS (SELECT 1 FROM tasks) AND NOT EXISTS (SELECT 1 FROM tasks WHERE project_id = ?)"
     PLACE = f"SELECT project_id, json_extract(metadata, '$.{TaskKey.WORKSPACE}') FROM tasks WHERE id = ?"
@@ -190,7 +232,7 @@ class Sql:
     """
     ITEMS_AWAITING_HUMAN = f"""
         SELECT {_REF_COLUMNS},
-        json_extract(item.metadata, '$.{ItemKey.MARK}', '$.{ItemKey.REVISION}', '$.{ItemKey.ATTEMPT}')
+        {_extract(PARKING_KEYS)}
         FROM {_TASKS_AND_ITEMS} WHERE item.phase = 'awaiting_human'
     """
     PARKED_REQUESTS = f"""
@@ -198,23 +240,33 @@ class Sql:
         WHERE task.status = 'awaiting_human' AND item.work_item_id IS NULL
         AND json_extract(task.metadata, '$.{TaskKey.PARKED_TURN}') != ''
     """
-    # Shadow roles' items that were parking or had been answered, in runs with work in mid-flight.
+    # Items that were parking, had been answered or had passed a gate, in runs with work in mid-flight.
     IN_FLIGHT = f"""
         SELECT {_REF_COLUMNS} FROM {_TASKS_AND_ITEMS}
         WHERE item.run_id IN (SELECT run_id FROM delegation_work_items WHERE phase IN {_IN_FLIGHT})
-        AND json_extract(item.metadata, '$.{ItemKey.MARK}.item') = item.work_item_id
-        AND (json_extract(item.metadata, '$.{ItemKey.MARK}.answers') > 0 OR item.phase IN {_IN_FLIGHT})
+        AND (json_extract(item.metadata, '$.{ItemKey.CHECK}.was_held') OR (
+            json_extract(item.metadata, '$.{ItemKey.MARK}.item') = item.work_item_id
+            AND (json_extract(item.metadata, '$.{ItemKey.MARK}.answers') > 0 OR item.phase IN {_IN_FLIGHT})
+        ))
     """
     BYPASSED = f"""
-        SELECT work_item_id, title, role_id, project_id, json_extract(item.metadata, '$.{ItemKey.ATTEMPT}') AS attempt
+        SELECT work_item_id, title, role_id, project_id, run_id,
+        json_extract(item.metadata, '$.{ItemKey.ATTEMPT}') AS attempt
         FROM delegation_work_items AS item JOIN delegation_runs USING (run_id)
         WHERE phase IN ('approved', 'awaiting_manager_review')
         AND instr(item.metadata, '"{ItemKey.MARK}":')
         AND json_extract(item.metadata, '$.{ItemKey.MARK}.item') = work_item_id
-        AND json_extract(item.metadata, '$.{ItemKey.IS_ATTENTION}') IS NOT 1
-        AND json_extract(item.metadata, '$.{ItemKey.IS_REPORT}') IS NOT 1
-        AND json_extract(item.metadata, '$.{ItemKey.EVOLUTION}') IS NULL
+        AND {_IS_REAL_WORK}
         AND attempt > coalesce(json_extract(item.metadata, '$.{ItemKey.MARK}.{ItemKey.ATTEMPT}'), 0)
+    """
+    # The time is local, in ISO form.
+    FINISHED_SINCE = f"""
+        SELECT work_item_id, title, role_id, project_id, run_id, phase, {_extract(PARKING_KEYS)}
+        FROM delegation_work_items AS item JOIN delegation_runs AS run USING (run_id)
+        WHERE iif(:role = '', kind = 'delivery', role_id = :role)
+        AND phase IN ('approved', 'awaiting_manager_review', 'awaiting_human')
+        AND item.created_at > :since AND :org IN ('', {_RUN_ORG}) AND lower(:project) IN ('', lower(project_id))
+        AND iif(:role = '', json_extract(item.metadata, '$.{ItemKey.INTAKE}') != '', {_IS_REAL_WORK})
     """
     RUN = f"SELECT {_RUN_COLUMNS} FROM delegation_runs AS run WHERE run_id = ?"
     RUNS = f"SELECT {_RUN_COLUMNS} FROM delegation_runs AS run"

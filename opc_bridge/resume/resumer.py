@@ -124,7 +124,7 @@ class Resumer:
     async def _still_due(self, due: list[Waiting]) -> list[Waiting]:
         unasked = [one for one in due if one.turn and not one.task_id]
         turns = [one for one in due if one.task_id]
-        turns += await threads.run(catching_up.without_task, self._driver.records.home, unasked) if unasked else []
+        turns += await threads.run(catching_up.still_unasked, self._driver.records, unasked) if unasked else []
         turns = await threads.run(outbox.still_waiting, turns, self._driver.records.states_of)
         self.sweeper.forget([one for one in unasked if one not in turns])
         return turns + [one for one in due if not one.turn]

@@ -24,6 +24,7 @@ class Sweeper:
         self._records, self._announce = records, announce
         self._unasked: list[Waiting] = []  # Parked in the engine, with no open task to show for it.
         self._cut_off: list[Waiting] = []  # Runs that an earlier process may have left half done. These have no turn.
+        self._at_rest: set[tuple[str, int]] = set()
         self._wants_cut_off = True
         self._next_sweep = 0.0
         self._last_event: object = None
@@ -39,7 +40,7 @@ class Sweeper:
 
     def start_over(self) -> None:
         """Look for runs that were cut off, as at the start. For when another process has gone."""
-        self._wants_cut_off, self._next_sweep = True, 0.0
+        self._wants_cut_off, self._next_sweep, self._at_rest = True, 0.0, set()
 
     async def run(self) -> None:
         last_fault = ""
@@ -67,7 +68,8 @@ class Sweeper:
 
     async def _sweep(self) -> Survey:
         survey = await threads.run(self._records.survey)
-        self._unasked = await threads.run(catching_up.catch_up, self._records, survey)
+        unasked = await threads.run(catching_up.catch_up, self._records, survey)
+        self._unasked = unasked + await threads.run(catching_up.restless, self._records, survey, self._at_rest)
         if self._wants_cut_off:
             self._cut_off = [Waiting(ref, turn="") for ref in survey.in_flight]
             self._wants_cut_off = bool(survey.problems)

@@ -15,43 +15,54 @@ from shadow_tasks.signoffs.plan import Stage
 
 GOAL = "Launch a monthly coffee subscription by the first of March.\n\n*This company is simulated.*"
 PRICES = b"plan,bags,price_eur\nSolo,1,14\nDuo,2,26\nOffice,6,69\n"
+SIGNER, PUBLISHER, DESIGNER = "legal_counsel", "publisher", "designer"
+TERMS = """\
+(Simulated AI output.)
+
+1. The subscription renews each month.
+2. Customers may cancel {notice}.
+3. Prices may change {warning}.
+
+The three plans are in the attached price list."""
+SAYS = {
+    "terms": [
+        TERMS.format(notice="with 60 days' notice", warning="at any time"),
+        TERMS.format(notice="at any time", warning="only after 30 days' notice"),
+    ],
+    "packing": ["(Simulated AI output.) Two packers, on Tuesdays and Fridays."],
+    "publish": ["(Simulated AI output.) The signed terms are on the website."],
+    "delivery": ["(Simulated AI output.) Here is where the coffee subscription stands."],
+}
 
 
-def step(item_id: str, role: str, title: str, *after: str, says: str = "", **brief: Any) -> WorkItem:
-    """An AI role's item has what it `says`. A shadow role's has its brief."""
-    output = says and f"(Simulated AI output.)\n\n{says}"
-    return WorkItem(item_id, title, role, Stage.WAITING, "", after, after, not says, turn="0", output=output, **brief)
+def step(item_id: str, role: str, title: str, *after: str, shadow: bool = False, **more: Any) -> WorkItem:
+    return WorkItem(item_id, title, role, Stage.WAITING, "launch", after, shadow, turn="0", **more)
 
 
 PLAN = (
-    step(
-        "terms",
-        "analyst",
-        "Draft the subscription terms",
-        says="1. The subscription renews each month.\n2. Customers may cancel with **60 days'** notice.\n"
-        "3. Prices may change at any time.\n\nThe three plans are in the attached price list.",
-    ),
+    step("terms", "analyst", "Draft the subscription terms"),
     step(
         "sign-off",
-        "legal_counsel",
+        SIGNER,
         "Sign off the subscription terms",
         "terms",
+        shadow=True,
         assignment="Read the draft terms, and say whether we may publish them.",
-        deliverables=("A short opinion, with the wording of any change",),
-        criteria=("Covers the notice period and price changes",),
+        criteria=("Customers can leave easily, and hear of a price rise before it comes",),
     ),
-    step("packing", "operations", "Plan the packing line", says="Two packers, on Tuesdays and Fridays."),
-    step("announcement", "writer", "Write the announcement", "sign-off", says="Fresh coffee, every month."),
+    step("packing", "operations", "Plan the packing line"),
+    step("publish", PUBLISHER, "Publish the terms", "sign-off", assignment="Put the signed terms on the website."),
     step(
         "banner",
-        "designer",
+        DESIGNER,
         "Design the launch banner",
-        "announcement",
-        assignment="Make a banner for the announcement.",
+        "packing",
+        shadow=True,
+        assignment="Make a banner for the launch.",
         deliverables=("An image, or a description of one",),
     ),
+    step("delivery", "ceo", "Report to the owner", "publish", "banner", delivers=True),
 )
-SHADOW_ROLES = [item.role for item in PLAN if item.is_shadow]
 
 
 def say(line: str) -> None:
@@ -64,7 +75,7 @@ def company_running(home: Path) -> Iterator[threading.Event]:
     stopping, finished = threading.Event(), threading.Event()
 
     async def host() -> None:
-        run = Run("coffee", GOAL, {item.id: item for item in PLAN}, files={"terms": {"prices.csv": PRICES}})
+        run = Run("coffee", GOAL, {item.id: item for item in PLAN}, says=SAYS, files={"terms": {"prices.csv": PRICES}})
         driver = SimulatedDriver(SimulatedRecords(home), say)
         say(f"Goal: {GOAL.splitlines()[0]}")
         await driver.dispatch(run)

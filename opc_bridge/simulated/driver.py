@@ -1,17 +1,19 @@
-"""Dispatches the simulated runs. A shadow role's turn goes the same way as on a real engine."""
+"""Dispatches the simulated runs. The check, and a shadow role's turn, go the same way as on a real engine."""
 
 from __future__ import annotations
 
 import asyncio
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from opc_bridge.contract import EngineRef, Question, Receipt, Reply, RunState, WorkItem
 from opc_bridge.simulated.records import Run, SimulatedRecords, next_turn
-from opc_bridge.tasks.brief import TaskBriefBuilder
+from opc_bridge.tasks import threads
+from opc_bridge.tasks.checks import Clearance, clear
+from opc_bridge.tasks.settling import Steps, settle
 from opc_bridge.tasks.turns import Parked, take_turn
-from shadow_tasks.signoffs.edits import lacks_sign_off
 from shadow_tasks.signoffs.plan import ENDED, Stage
 
 
@@ -57,26 +59,71 @@ class SimulatedDriver:
         self.records.runs[run.id], run.halt = run, None
         self._live.add(run.id)
         try:
-            while ready := [item for item in run.items.values() if _may_start(run, item)]:
-                await asyncio.gather(*(self._play(run, item) for item in ready))
+            await self._settle(run)
+            while ready := [item.id for item in run.items.values() if _may_start(run, item)]:
+                await asyncio.gather(*(self._play(run, item_id) for item_id in ready))
+                await self._settle(run)
         finally:
             self._live.discard(run.id)
         if is_over(run):
             complete = all(item.stage == Stage.APPROVED for item in run.items.values())
             self._say("The run is complete." if complete else "The run has stopped short.")
 
-    async def _play(self, run: Run, item: WorkItem) -> None:
-        if lacks_sign_off(run.items, item.id):
-            run.update(item.id, stage=Stage.CANCELLED)
+    async def _settle(self, run: Run) -> None:
+        async def take(steps: Steps) -> None:
+            for item_id, feedback in steps.reopen.items():
+                run.reopen(item_id, feedback)
+                self._say(f"{run.items[item_id].title}: {'sent back' if feedback else 'asked for again'}.")
+            await self.wake([run.ref(item) for item in steps.release])
+
+        try:
+            await settle(self.records, run.ref(next(iter(run.items.values()))), take)
+        except Exception as error:
+            self._say(f"What the run waits for cannot be checked yet: {error}")
+
+    async def _play(self, run: Run, item_id: str) -> None:
+        run.update(item_id, stage=Stage.ACTIVE, is_held=False, check_failed=False)
+        item = run.items[item_id]
+        self._in_turn.add(item_id)
+        try:
+            await (self._ask_holder if item.is_shadow else self._ask_ai)(run, item)
+        except Exception as error:
+            run.update(item_id, stage=Stage.PARKED, is_held=True, check_failed=True)
+            self.records.note_failed_park()
+            self._say(f"{item.title}: waits for {item.role}, but cannot reach it yet: {error}")
+        finally:
+            self._in_turn.discard(item_id)
+
+    async def _ask_ai(self, run: Run, item: WorkItem) -> None:
+        clearance = await threads.run(clear, self.records, run.ref(item))
+        if not clearance.goes_ahead:
+            return self._obey(run, clearance)
+        self.on_ai_turn(run, clearance)
+        await asyncio.to_thread(self._write_files, run, item)
+        texts = run.says.get(item.id) or [item.title]
+        text, version = texts[min(run.turns[item.id], len(texts) - 1)], uuid.uuid4().hex
+        run.turns[item.id] += 1
+        if item.delivers:
+            run.items[item.id] = run.items[item.id].with_draft(text, version)
+            return self._obey(run, await threads.run(clear, self.records, run.ref(item)))
+        run.update(item.id, stage=Stage.APPROVED, output=text, result_digest=version)
+        self._say(f"{item.title}: done by a simulated AI.")
+
+    def on_ai_turn(self, run: Run, clearance: Clearance) -> None:
+        for news in clearance.news.splitlines():
+            self._say(news)
+
+    def _obey(self, run: Run, clearance: Clearance) -> None:
+        item = clearance.run.item
+        if clearance.waits:
+            run.update(item.id, stage=Stage.PARKED, is_held=True)
+            self._say(clearance.waits)
+        elif clearance.refusal:
+            run.update(item.id, stage=Stage.FAILED, output=clearance.refusal)
             self._say(f"{item.title}: does not run.")
-        elif item.is_shadow:
-            await self._ask_holder(run, item)
         else:
-            await asyncio.to_thread(self._write_files, run, item)
-            run.update(item.id, stage=Stage.APPROVED)
-            inputs = (run.items[input_id] for input_id in item.depends_on)
-            read = "".join(f" It read, from {one.role}: {one.output[-200:].splitlines()[-1]!r}" for one in inputs)
-            self._say(f"{item.title}: done by a simulated AI.{read}")
+            run.update(item.id, stage=Stage.APPROVED, output=clearance.delivery, has_draft=False)
+            self._say(f"The owner gets:\n\n{clearance.delivery}\n")
 
     def _write_files(self, run: Run, item: WorkItem) -> None:
         for name, content in run.files.get(item.id, {}).items():
@@ -84,44 +131,21 @@ class SimulatedDriver:
             (self.records.workspace(run) / name).write_bytes(content)
 
     async def _ask_holder(self, run: Run, item: WorkItem) -> None:
-        run.update(item.id, stage=Stage.ACTIVE)
-        self._in_turn.add(item.id)
-        try:
-            outcome = await take_turn(await self._question(run, item), self.records, partial(self._take, run, item))
-        except Exception as error:
+        place = self.records.home, run.project, self.records.workspace(run)
+        question = Question(run.ref(item), *place, item, kind="work", goal=run.goal, feedback=item.directions)
+        clearance, outcome = await take_turn(question, self.records, partial(self._take, run, item))
+        if clearance and not clearance.goes_ahead:
+            self._obey(run, clearance)
+        elif isinstance(outcome, Parked):
             run.update(item.id, stage=Stage.PARKED)
-            self.records.note_failed_park()
-            self._say(f"{item.title}: waits for {item.role}, but cannot reach it yet: {error}")
-        else:
-            if isinstance(outcome, Parked):
-                run.update(item.id, stage=Stage.PARKED)
-                self._say(f"{item.title}: parked for {item.role}, at {outcome.url}")
-        finally:
-            self._in_turn.discard(item.id)
-
-    async def _question(self, run: Run, item: WorkItem) -> Question:
-        async def find(item_id: str) -> WorkItem | None:
-            return run.items.get(item_id)
-
-        return Question(
-            run.ref(item),
-            self.records.home,
-            run.project,
-            self.records.workspace(run),
-            item,
-            kind="work",
-            description=item.assignment,
-            brief=TaskBriefBuilder.markdown(kind="work", goal=run.goal, item=item),
-            feedback=run.feedback.get(item.id, ""),
-            ancestors=await TaskBriefBuilder(find).ancestors(item),
-            dependants=[{"title": one.title, "role": one.role} for one in run.items.values() if item.id in one.inputs],
-        )
+            self._say(f"{item.title}: parked for {item.role}, at {outcome.url}")
 
     async def _take(self, run: Run, item: WorkItem, reply: Reply) -> None:
-        stage = Stage.FAILED if reply.outcome in ("decline", "cancelled") else Stage.APPROVED
+        stage, feedback = Stage.APPROVED if reply.outcome in ("deliver", "approve", "waived") else Stage.FAILED, ""
         if reply.outcome == "deliver" and run.rejections.get(item.id):
-            stage, run.feedback[item.id] = Stage.ACTIVE, run.rejections[item.id].pop(0)
-        run.update(item.id, stage=stage, output=reply.text, turn=next_turn(item), receipt=Receipt(item.turn, reply.id))
+            stage, feedback = Stage.ACTIVE, run.rejections[item.id].pop(0)
+        answer = {"output": reply.text, "receipt": Receipt(item.turn, reply.id), "result_digest": uuid.uuid4().hex}
+        run.update(item.id, stage=stage, turn=next_turn(item), directions=feedback, **answer)
         self._say(f"{item.title}: resumed. {reply.text.splitlines()[0]}")
 
 
@@ -130,5 +154,6 @@ def is_over(run: Run) -> bool:
 
 
 def _may_start(run: Run, item: WorkItem) -> bool:
+    """Failed inputs stop nothing here. That is left to the check."""
     inputs_ended = all(run.items[input_id].stage in ENDED for input_id in item.depends_on)
     return item.stage == Stage.ACTIVE or (item.stage == Stage.WAITING and inputs_ended)

@@ -2,55 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterable, Mapping
 
 from opc_bridge.contract import WorkItem
-
-FindItem = Callable[[str], Awaitable[WorkItem | None]]
 
 _WHAT_IS_ASKED = {
     "review": "Judge the work below against its assignment. Approve it, or reject it and say what must change.",
     "delegate": "You manage this work. Delegate it to your reports, or do it yourself and deliver the result.",
     "synthesize": "Your reports have finished. Sum up their work as one deliverable, or delegate what is missing.",
+    "sign_off": "Approve exactly what is shown here, request changes to it, or reject it.",
 }
 
 
-class TaskBriefBuilder:
-    def __init__(self, find_item: FindItem) -> None:
-        self._find_item = find_item
-
-    @staticmethod
-    def markdown(*, kind: str, goal: str, item: WorkItem) -> str:
-        """The brief without upstream work. For a review, `item` is the work to be judged."""
-        sections = {
-            "Company goal": "" if goal.strip() == item.assignment.strip() else goal,
-            "Your part": _WHAT_IS_ASKED.get(kind, ""),
-            f"Assignment given to {item.role}" if kind == "review" else "Assignment": item.assignment,
-            "Deliverables": _bullets(item.deliverables),
-            "Acceptance criteria": _bullets(item.criteria),
-            "Notes from the manager": item.notes,
-        }
-        return "\n\n".join(f"## {heading}\n\n{text.strip()}" for heading, text in sections.items() if text.strip())
-
-    async def ancestors(self, item: WorkItem) -> list[WorkItem]:
-        """All work that this item builds on, earliest first: its dependencies, its managers', and theirs."""
-        queue = [item.review_of] if item.review_of else list(item.depends_on)
-        manager = item
-        while manager.parent_id and (parent := await self._find_item(manager.parent_id)):
-            queue += parent.inputs
-            manager = parent
-        found: dict[str, WorkItem] = {}
-        for item_id in queue:  # Grows as it is read.
-            if item_id not in found and (ancestor := await self._find_item(item_id)) and not ancestor.deleted:
-                found[item_id] = ancestor
-                queue += ancestor.depends_on
-        in_order = list(reversed(found))
-        with suppress(CycleError):
-            in_order = list(TopologicalSorter({one: found[one].depends_on for one in in_order}).static_order())
-        return [found[item_id] for item_id in in_order if item_id in found]
+def brief_for(*, kind: str, goal: str, item: WorkItem) -> str:
+    """The brief without upstream work. For a review, `item` is the work to be judged."""
+    heading = f"Assignment given to {item.role}" if kind == "review" else "Assignment"
+    opening = {"Company goal": _goal(goal, item), "Your part": _WHAT_IS_ASKED.get(kind, "")}
+    return sections(opening | _assignment(item, heading))
 
 
-def _bullets(lines: Iterable[str]) -> str:
+def gate_brief(*, goal: str, item: WorkItem) -> str:
+    if item.has_draft:
+        asked = (
+            "The owner gets the final delivery only if you approve it. It comes last below, after the work behind it."
+        )
+    else:
+        asked = f"Role {item.role} starts on the assignment below, with the work so far, only if you approve."
+    opening = sections({"Company goal": _goal(goal, item), "Your part": f"{asked} {_WHAT_IS_ASKED['sign_off']}"})
+    return f"{opening}\n\n{gated_assignment(item)}"
+
+
+def gated_assignment(item: WorkItem) -> str:
+    heading = f"Assignment given to {item.role}: {' '.join(item.title.split())}"
+    return sections(_assignment(item, heading) | {"Added since by the owner or a reviewer": item.directions})
+
+
+def sections(by_heading: Mapping[str, str]) -> str:
+    return "\n\n".join(f"## {heading}\n\n{text.strip()}" for heading, text in by_heading.items() if text.strip())
+
+
+def _goal(goal: str, item: WorkItem) -> str:
+    return "" if goal.strip() == item.assignment.strip() else goal
+
+
+def _assignment(item: WorkItem, heading: str) -> dict[str, str]:
+    return {
+        heading: item.assignment,
+        "Deliverables": bullets(item.deliverables),
+        "Acceptance criteria": bullets(item.criteria),
+        "Notes from the manager": item.notes,
+    }
+
+
+def bullets(lines: Iterable[str]) -> str:
     return "\n".join("- " + line.strip().replace("\n", "\n  ") for line in lines)

@@ -2,27 +2,49 @@
 
 from collections.abc import Sequence
 
-from opc_bridge.contract import BypassedItem, EngineRecords, Survey
-from opc_bridge.tasks import outbox
-from opc_bridge.tasks.outbox import BYPASSED, UNSETTLED, Waiting
-from shadow_tasks.db import rows
-from shadow_tasks.db.writing import writing
-from shadow_tasks.models import Ending, Task
+from opc_bridge.contract import EngineRecords, Survey
+from opc_bridge.tasks import outbox, settling, watching
+from opc_bridge.tasks.outbox import UNSETTLED, Waiting
+from shadow_tasks.models import Task
 from shadow_tasks.tasks import engine as actions
-from shadow_tasks.tasks.parking import WorkRequest, park
+
+HELD = "held"  # In place of a turn.
 
 
 def catch_up(records: EngineRecords, survey: Survey) -> list[Waiting]:
     """Returns the turns that the engine waits for, and that no open task stands for."""
     _follow_moved_runs(records)
-    for item in survey.bypassed:
-        _alarm_about(item, records.home)
+    watching.note_roles(records)
+    watching.raise_alarms(records, survey.bypassed)
     parked = {(ref.key, turn) for ref, turn in survey.parked}
     ours = outbox.open_tasks(records.home)
     if not survey.problems:
         outbox.still_waiting([one for one in ours if (one.ref.key, one.turn) not in parked], records.states_of)
     asked = {(one.ref.key, one.turn) for one in ours}
     return without_task(records.home, [Waiting(*one) for one in survey.parked if (one[0].key, one[1]) not in asked])
+
+
+def restless(records: EngineRecords, survey: Survey, at_rest: set[tuple[str, int]]) -> list[Waiting]:
+    """The held items whose wait has ended, or cannot end by itself, as after a crash.
+
+    `at_rest` holds those that were found to wait for a task, whose answer will start their run. It is updated.
+    """
+    at_rest &= {(ref.item_id, attempt) for ref, attempt in survey.held}
+    with_tasks = set(Task.objects.filter(UNSETTLED).values_list("run_id", flat=True)) if survey.held else set()
+    found = []
+    for ref, attempt in survey.held:
+        if (ref.item_id, attempt) not in at_rest or ref.run_id not in with_tasks:
+            if settling.is_restless(records, ref):
+                found.append(Waiting(ref, HELD))
+            else:
+                at_rest.add((ref.item_id, attempt))
+    return found
+
+
+def still_unasked(records: EngineRecords, found: Sequence[Waiting]) -> list[Waiting]:
+    """Of what a sweep found, that which still needs a turn."""
+    held = [one for one in found if one.turn == HELD and settling.is_restless(records, one.ref)]
+    return held + without_task(records.home, [one for one in found if one.turn != HELD])
 
 
 def without_task(engine_home: str, parked: Sequence[Waiting]) -> list[Waiting]:
@@ -43,16 +65,3 @@ def _follow_moved_runs(records: EngineRecords) -> None:
     if strays := outbox.turns_of(elsewhere):
         found = records.states_of([one.ref for one in strays])
         actions.move_to(task_ids=[one.task_id for one in strays if one.ref.key in found], engine_home=records.home)
-
-
-def _alarm_about(item: BypassedItem, engine_home: str) -> None:
-    """The item may have no open task: it had not parked yet, or it went back for rework."""
-    task = rows.one(Task, key=item.id)
-    if task and task.ending == Ending.BYPASSED:
-        return
-    turn = f"bypassed in attempt {item.attempt}"
-    request = WorkRequest(item.id, turn, item.title, item.role, engine_home, brief=BYPASSED, project=item.project)
-    with writing():
-        if task is None or not Task.objects.filter(UNSETTLED, id=task.id).exists():
-            [task] = park([request])
-        actions.raise_alarm(task_id=task.id, reason=BYPASSED)

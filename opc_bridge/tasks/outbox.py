@@ -63,8 +63,10 @@ def turns_of(tasks: QuerySet[Task]) -> list[Waiting]:
     return waiting
 
 
-def check(key: str, read_states: ReadStates) -> None:
-    still_waiting(turns_of(Task.objects.filter(UNSETTLED, key=key)), read_states)
+def check(run_id: str, item_id: str, read_states: ReadStates) -> None:
+    """The item's own task, and those of its gates."""
+    tasks = Task.objects.filter(run_id=run_id, opc_work_item_id=item_id).exclude(run_id="")
+    still_waiting(turns_of(tasks.filter(UNSETTLED)), read_states)
 
 
 def still_waiting(parked: Sequence[Waiting], read_states: ReadStates) -> list[Waiting]:

@@ -1,24 +1,20 @@
 """Records the engine's questions as tasks."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from opc_bridge.contract import Question, WorkItem
+from opc_bridge.contract import Question
+from opc_bridge.tasks import requests
 from opc_bridge.tasks.outbox import confirm
+from opc_bridge.tasks.runs import RunView
 from shadow_tasks import links
-from shadow_tasks.audit import erased
-from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.models import Ending, Status, Task
-from shadow_tasks.signoffs.plan import Stage
-from shadow_tasks.tasks.ancestors import unanswered
-from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
-from shadow_tasks.tasks.rounds import current_round, latest_submission
-from shadow_tasks.text import sha256, storable
-
-_UNFINISHED = {Stage.APPROVED: "", Stage.IN_REVIEW: "", Stage.FAILED: " (failed)", Stage.CANCELLED: " (cancelled)"}
+from shadow_tasks.models import Ending, Kind, Status, Task
+from shadow_tasks.tasks.parking import Ancestor, WorkRequest, opens_round, park
+from shadow_tasks.tasks.transitions import OPEN
 
 
 @dataclass(frozen=True)
@@ -28,17 +24,30 @@ class Parked:
     has_reply: bool
 
 
-def park_all(questions: Sequence[Question]) -> list[Parked]:
-    for question in questions:
+def park_all(questions: Sequence[tuple[Question, RunView | None]]) -> list[Parked]:
+    for question, _ in questions:
         if question.item.receipt:  # Or the new round would hide that the last one's answer took effect.
             confirm(question.ref.key, question.item.receipt)
-    requests = [_request(question) for question in questions]
-    url = links.task_url("")
-    return [Parked(task.id, url + task.id, _has_reply(task)) for task in park(requests)]
+    tasks, url = park_requests([(requests.for_question(*one), one[1]) for one in questions]), links.task_url("")
+    return [Parked(task.id, url + task.id, _has_reply(task)) for task in tasks]
 
 
-def task_urls(keys: Sequence[str]) -> dict[str, str]:
-    return {key: links.task_url(task_id) for key, task_id in Task.objects.filter(key__in=keys).values_list("key", "id")}
+def park_requests(asked: Sequence[tuple[WorkRequest, RunView | None]]) -> list[Task]:
+    with ExitStack() as opened:
+        return park(
+            [
+                requests.with_files(request, run, opened)
+                if run and request.kind == Kind.SIGN_OFF and opens_round(request)
+                else request
+                for request, run in asked
+            ]
+        )
+
+
+def open_in(run_id: str) -> list[tuple[str, str, str, str]]:
+    """The key, role, title and address of each task that the run waits for."""
+    tasks = Task.objects.filter(run_id=run_id, status__in=OPEN).exclude(run_id="").order_by("parked_at")
+    return [(task.key, task.role_id, task.title, links.task_url(task.id)) for task in tasks]
 
 
 def warm_up() -> None:
@@ -57,52 +66,3 @@ def warm_up() -> None:
 
 def _has_reply(task: Task) -> bool:
     return task.status == Status.SUBMITTED or task.ending in (Ending.CANCELLED, Ending.WAIVED)
-
-
-def _request(question: Question) -> WorkRequest:
-    ref, item = question.ref, question.item
-    return WorkRequest(
-        key=ref.key,
-        turn=item.turn,
-        title=item.title,
-        role=ref.role,
-        engine_home=question.engine_home,
-        brief=question.brief,
-        description=question.description,
-        feedback=question.feedback,
-        kind=question.kind,
-        project=question.project,
-        priority=question.priority,
-        ancestors=[_ancestor(question, ancestor) for ancestor in question.ancestors],
-        dependants=question.dependants,
-        reports=question.reports,
-        inputs={ancestor.id: _digest(question, ancestor) for ancestor in question.ancestors},
-        engine_ref=ref.to_json(),
-        opc_task_id=ref.task_id,
-        opc_session_id=ref.session,
-        opc_work_item_id=ref.item_id,
-    )
-
-
-def _digest(question: Question, item: WorkItem) -> str:
-    """A path in the text follows the workspace when that moves, which changes nothing that was read."""
-    finished = item.stage == Stage.APPROVED or item.id == question.item.review_of
-    return sha256(storable(item.output.replace(str(question.workspace), ""))) if finished else ""
-
-
-def _ancestor(question: Question, item: WorkItem) -> Ancestor:
-    title = item.title + _UNFINISHED.get(item.stage, " (not finished)")
-    direct = item.id in (*question.item.depends_on, question.item.review_of)
-    if item.is_shadow and (task := rows.one(Task, key=item.id)):
-        turn = current_round(task).turn
-        submission = None if task.status == Status.CANCELLED else latest_submission(task)
-        if submission and (turn == erased.TURN or (item.receipt and item.receipt.is_for(turn, submission.id))):
-            return Ancestor(title, task.role_id, submission_id=submission.id, direct=direct)
-        if turn == erased.TURN:  # The engine's copy must not bring the text back.
-            return Ancestor(title, item.role, erased.TEXT, direct=direct)
-    text = item.output
-    if item.handoff_report not in ("", item.output):
-        text += f"\n\nHand-off report:\n{item.handoff_report}"
-    if item.is_shadow:
-        text = unanswered(text)
-    return Ancestor(title, item.role, text, direct=direct, pending_files={"item_id": item.id})

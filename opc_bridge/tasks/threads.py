@@ -72,17 +72,23 @@ def later(job: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arg
 
 def _warm_up() -> None:
     import_module("opc_bridge.tasks.turns")
+    import_module("opc_bridge.tasks.settling")
     import_module("opc_bridge.tasks.parking").warm_up()
 
 
 def _connected(job: Callable[[], Result]) -> Result:
-    from django.db import connection
-
     from shadowproject.boot import boot
 
     boot()
     try:
         return job()
     except Exception:
-        connection.close()  # This thread's connection may be what broke.
+        disconnect()
         raise
+
+
+def disconnect() -> None:
+    """After a failure, since this thread's connection may be what broke."""
+    from django.db import connection
+
+    connection.close()

@@ -1,26 +1,37 @@
 """Copies the files of AI ancestors out of the engine's workspace, so that a task's holder can download them."""
 
 import logging
-import re
-from collections.abc import Iterable
 from contextlib import ExitStack
-from pathlib import Path
 
 from django.conf import settings
 
 from artifacts.uploads import MB, Upload
 from opc_bridge.contract import BRIDGE_VOICE, EngineRecords, EngineRef
-from opc_bridge.tasks.replies import WORKSPACE_FOLDER
+from opc_bridge.tasks.workspace import names_in, shareable
 from shadow_tasks.models import Upstream
 from shadow_tasks.tasks.engine import attach_upstream_files, post_mail
 from shadow_tasks.tasks.transitions import OPEN
 
 MOST_FILES = 50
 
-# A name in quotes or backticks, which may hold spaces, or a bare word with an extension.
-_NAMED_FILE = re.compile(r"""[`"']([^`"'\n]{1,300}\.\w{1,10})[`"']|(?<![\w./\\:-])([\w./\\:-]{1,300}\.\w{1,10})""")
-
 logger = logging.getLogger(__name__)
+
+
+def open_files(
+    records: EngineRecords, ref: EngineRef, item_id: str, text: str, opened: ExitStack
+) -> tuple[list[Upload], list[str]]:
+    """An item's files, each named by its path in the workspace, and the paths of those that are over the limits."""
+    workspace, claimed = records.files_of(ref, item_id)
+    found = shareable([*claimed, *names_in(text)], workspace)
+    files = {file.relative_to(workspace.resolve()).as_posix(): file for file in found}
+    fitting = [name for name, file in files.items() if file.stat().st_size <= settings.SHADOW_MAX_FILE_SIZE_MB * MB]
+    uploads = [Upload(name, opened.enter_context(files[name].open("rb"))) for name in fitting[:MOST_FILES]]
+    return uploads, [name for name in files if name not in fitting[:MOST_FILES]]
+
+
+def left_out_words(title: str, names: list[str]) -> str:
+    limits = f"{MOST_FILES} files of up to {settings.SHADOW_MAX_FILE_SIZE_MB} MB"
+    return f'Not copied from "{title}", since the limit is {limits}: {", ".join(names)}'
 
 
 def copy_pending(records: EngineRecords, task_id: str = "") -> None:
@@ -35,30 +46,10 @@ def copy_pending(records: EngineRecords, task_id: str = "") -> None:
 
 
 def _copy(upstream: Upstream, records: EngineRecords) -> None:
-    ref = EngineRef.from_json(upstream.task.engine_ref)
-    workspace, claimed = records.files_of(ref, (upstream.pending_files or {})["item_id"])
-    named = (quoted or bare for quoted, bare in _NAMED_FILE.findall(upstream.text))
-    files = shareable([*claimed, *named], workspace)
-    fitting = [file for file in files if file.stat().st_size <= settings.SHADOW_MAX_FILE_SIZE_MB * MB][:MOST_FILES]
-    if left_out := [file.name for file in files if file not in fitting]:
-        limits = f"{MOST_FILES} files of up to {settings.SHADOW_MAX_FILE_SIZE_MB} MB"
-        text = f'{BRIDGE_VOICE} Not copied from "{upstream.title}", since the limit is {limits}: {", ".join(left_out)}'
-        post_mail(task_id=upstream.task_id, message_id=upstream.id, text=text)
+    ref, item_id = EngineRef.from_json(upstream.task.engine_ref), (upstream.pending_files or {})["item_id"]
     with ExitStack() as opened:
-        uploads = [Upload(file.name, opened.enter_context(file.open("rb"))) for file in fitting]
+        uploads, left_out = open_files(records, ref, item_id, upstream.text, opened)
+        if left_out:
+            text = f"{BRIDGE_VOICE} {left_out_words(upstream.title, left_out)}"
+            post_mail(task_id=upstream.task_id, message_id=upstream.id, text=text)
         attach_upstream_files(upstream_id=upstream.id, uploads=uploads)
-
-
-def shareable(names: Iterable[str], workspace: Path) -> list[Path]:
-    """An AI can name any path. Only its workspace's files count, less hidden ones and other people's submissions."""
-    workspace = workspace.resolve()
-    files = []
-    for name in dict.fromkeys(names):
-        try:
-            path = (workspace / name).resolve(strict=True)
-            parts = path.relative_to(workspace).parts
-        except (OSError, ValueError, RuntimeError):  # Missing, outside, not a path at all, or a loop of links.
-            continue
-        if path.is_file() and parts[0] != WORKSPACE_FOLDER and not any(part.startswith(".") for part in parts):
-            files.append(path)
-    return list(dict.fromkeys(files))

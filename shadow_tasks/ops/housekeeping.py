@@ -11,11 +11,11 @@ from shadow_tasks.accounts import sessions
 from shadow_tasks.notifications import deriving, sending
 from shadow_tasks.tasks import claims, due_times, files
 
+Chore = tuple[Callable[[], object], float]  # With the seconds between its runs.
 logger = logging.getLogger(__name__)
 
 
-def chores() -> list[tuple[Callable[[], object], float]]:
-    """Each with the seconds between its runs."""
+def chores() -> list[Chore]:
     clock = due_times.Clock()
     return [
         (claims.expire_leases, 1),
@@ -31,7 +31,7 @@ def chores() -> list[tuple[Callable[[], object], float]]:
 
 
 @contextmanager
-def running() -> Iterator[None]:
+def running(*more: Chore) -> Iterator[None]:
     """A thread for each chore, so that a slow one delays no other."""
     stopping = threading.Event()
     deriving.start_mail()
@@ -45,7 +45,7 @@ def running() -> Iterator[None]:
                 connection.close()
         connection.close()
 
-    for chore, seconds in chores():
+    for chore, seconds in (*chores(), *more):
         threading.Thread(target=repeat, args=[chore, seconds], name=f"shadow-{chore.__name__}", daemon=True).start()
     try:
         yield

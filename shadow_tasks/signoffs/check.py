@@ -53,9 +53,15 @@ class Situation(Generic[Item]):
 
     def gates_before(self, item: Item) -> list[Rule]:
         """The strictest first, so that its sign-off can stand for the same signer's other gates."""
+        if item.has_draft and not self.is_final(item):
+            return []
         before = DELIVERY if item.has_draft else item.role
         gates = (gate for gate in self.gates if gate.before == before)
         return sorted(gates, key=lambda gate: (gate.terms.strictness, gate.id), reverse=True)
+
+    def is_final(self, item: Item) -> bool:
+        """Whether the result of its turn is the run's delivery, and not a word on the way."""
+        return item.delivers and not any(map(self.plan.is_coming, self.plan.read_by(item)))
 
     def subject(self, item: Item) -> dict[str, str]:
         """The version of each piece of work that the item's turn, or its final delivery, uses."""
@@ -121,6 +127,8 @@ class Situation(Generic[Item]):
             if own:
                 self._send_back(own, item, verdict)
             state = own.state if own and self._shows(own, item, subject) else State.VOID
+            if own and own.state == State.STALLED:
+                state = State.OPEN
             if state == State.REFUSED or (state == State.CHANGES_REQUESTED and own and not own.send_back):
                 verdict.refused_by.append(key)
             elif state in (State.OPEN, State.CHANGES_REQUESTED):

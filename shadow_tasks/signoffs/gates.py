@@ -31,6 +31,10 @@ class Policy:
         """They are shadow roles in any organisation that has them, whatever its file says."""
         return self.signing_roles | {gate.signer for gate in self.gates}
 
+    @property
+    def gated_roles(self) -> frozenset[str]:
+        return frozenset(gate.before for gate in self.gates if gate.before != DELIVERY)
+
 
 def policy_in(projects: Collection[str]) -> Policy:
     """A run whose project was renamed goes by both names. Case is ignored, so that no slip of it opens a gate."""

@@ -42,8 +42,7 @@ class PlannedItem:
     created_at: float = 0
     result_digest: str = ""  # Changes whenever the item is worked on again.
     assignment_digest: str = ""
-    is_held: bool = False  # The check keeps it waiting.
-    has_draft: bool = False  # What is held is its final delivery, and not its turn.
+    has_draft: bool = False  # It has had its turn, and what is checked is the result that goes to the owner.
 
 
 Item = TypeVar("Item", bound=PlannedItem)

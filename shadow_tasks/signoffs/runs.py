@@ -18,10 +18,17 @@ _REFUSALS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RunTask:
     task: Task
     decisions: list[Submission]  # Of its present round, in order.
+
+    @cached_property
+    def answers(self) -> list[Submission]:
+        """Those that make up its accepted answer: all the approvals, or the one submission that ended the round."""
+        if self.task.status not in (Status.SUBMITTED, Status.RESUMED):
+            return []
+        return [one for one in self.decisions if one.outcome == self.decisions[-1].outcome]
 
     @cached_property
     def authors(self) -> dict[str, Account]:
@@ -31,8 +38,8 @@ class RunTask:
     def state(self) -> State:
         if self.task.status == Status.CANCELLED:
             return _ENDINGS.get(self.task.ending, State.VOID)
-        if self.task.status not in (Status.SUBMITTED, Status.RESUMED) or not self.decisions:
-            return State.OPEN
+        if not self.answers:
+            return State.STALLED if self.task.status == Status.FAILED else State.OPEN
         last = self.decisions[-1]
         return _REFUSALS.get(last.outcome, State.VOID if last.text == erased.TEXT else State.GIVEN)
 

@@ -12,6 +12,7 @@ from shadow_tasks.signoffs.terms import Terms
 
 class State(Enum):
     OPEN = auto()
+    STALLED = auto()  # Open, and waiting for staff. No change opens another round until they have acted.
     GIVEN = auto()  # Approved, or delivered.
     WAIVED = auto()
     REFUSED = auto()  # Rejected, declined, or cancelled by staff.

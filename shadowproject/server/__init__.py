@@ -42,6 +42,7 @@ def start_server_in_thread(port: int | None = None, host: str | None = None) -> 
 def _start(host: str, port: int) -> RunningServer:
     from django.db import connection
 
+    from opc_bridge.openopc.watch import WATCH_SECONDS, watch_engine_home
     from shadow_tasks import links
     from shadow_tasks.accounts.account_links import issue_setup_token
     from shadow_tasks.ops import housekeeping
@@ -55,7 +56,7 @@ def _start(host: str, port: int) -> RunningServer:
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         links.remember_server_url(url if name == host else f"http://{socket.gethostname()}:{port}")
-        started.enter_context(housekeeping.running())
+        started.enter_context(housekeeping.running((watch_engine_home, WATCH_SECONDS)))
         print(f"OpenOPC Shadow is listening on {url}", flush=True)
         if token := issue_setup_token():
             link = f"{settings.SHADOW_PUBLIC_URL or url}/setup?token={token}"

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+from importlib import import_module
 from typing import Any
 
 from opc_bridge.contract import EngineRef
+from opc_bridge.openopc import items
 from opc_bridge.openopc.database import Place
 from opc_bridge.openopc.driver import Message, OpenOpcDriver
 from opc_bridge.openopc.hosts.embedded import start_resuming
+from opc_bridge.openopc.patches.writes import NOT_YOURS_TO_FINISH
 from opc_bridge.openopc.patching import Need, patches
+from shadow_tasks.signoffs.plan import Stage
 
 MODULE = "opc.plugins.office_ui.ws_handler"
 CONTROLS = "_build_company_runtime_control_by_task"
@@ -87,3 +91,19 @@ async def never_seem_to_stop(original: Any, *args: Any, **kwargs: Any) -> Any:
         if control["runtime_control_state"] == "suspending" and control["resume_parent_session_id"] in _resuming:
             control.update(runtime_control_state="running", can_stop=True)
     return controls
+
+
+@patches.wrap(
+    "opc.plugins.office_ui.services.session:SessionService.complete",
+    "Refuses the owner's Done on work that waits for a person, with a message that the page can show.",
+    Need.OPTIONAL,
+)
+async def refuse_done(original: Any, service: Any, *, project_id: str, task_id: str) -> Any:
+    store = (await service.context.engine_for_project(project_id)).store
+    task = await store.get_task(task_id) if store else None
+    item = await items.find(store, task.linked_work_item_id) if task and task.linked_work_item_id else None
+    unanswered = item and item.is_shadow and item.stage in (Stage.WAITING, Stage.ACTIVE)
+    if item and (unanswered or await items.parked_item_of(store, task)):
+        error = import_module("opc.plugins.office_ui.services.models").ServiceError
+        raise error("waits_for_shadow_role", NOT_YOURS_TO_FINISH.format(title=item.title), {"task_id": task_id})
+    return await original(service, project_id=project_id, task_id=task_id)

@@ -4,30 +4,36 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE
 from opc_bridge.openopc import items
 from opc_bridge.openopc.database import EngineDatabase, Run
-from opc_bridge.openopc.lease_errors import LeaseLost, as_ordinary_errors
+from opc_bridge.openopc.moves import release, settle
+from opc_bridge.openopc.patches import owner
 from opc_bridge.openopc.patches.messages import prepare_for_shadow_roles
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, has_leases, patches
+from opc_bridge.openopc.plans import PlanReader
+from opc_bridge.openopc.questions import workspace_of
+from opc_bridge.openopc.records import records_of
 from opc_bridge.openopc.runs import (
     LiveRun,
     database_of,
     keeps_its_org,
     live_runs,
     org_id_of,
+    plain_runs,
+    policy_for,
     read_engine,
     shadow_roles,
     tasks_to_release,
 )
-from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, run_id_of
+from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, ref_for, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
+from opc_bridge.tasks import threads
 
 patches.calls(
-    f"{ENGINE}._release_work_item_human_wait",
     f"{ENGINE}._load_company_runtime_snapshot",
     f"{ENGINE}._reregister_company_runtime_children",
     f"{ENGINE}._execute_company_mode",
@@ -65,37 +71,65 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
     roles = await shadow_roles(executor.org_engine, executor.store, run_id)
     for problem in roles.problems:
         await executor._emit_progress(f"{BRIDGE_VOICE} {problem}", task_id=tasks[0].id)
-    if not roles.ids and not any(map(has_been_parked, tasks)):
+    watched = bool(roles.ids) or any(map(has_been_parked, tasks))
+    if not (watched or threads.database_exists()):
         return await original(executor, plan, tasks)
-    await prepare_for_shadow_roles()
+    first = next((task for task in tasks if task.linked_work_item_id), tasks[0])
+    run = LiveRun(roles.ids, executor, replace(ref_for(executor.seat_executor.host, first), run_id=run_id))
+    # A held item may be all that is left of a gate that has been removed.
+    if watched := await _has_gates(run, first) or watched or await _has_held_items(executor.store, tasks):
+        await prepare_for_shadow_roles()
 
     # Org mode builds an engine for each message, and a second dispatcher would mark work in flight as interrupted.
     while other := live_runs.get(run_id):
         other.wake.set()
         await other.ended.wait()
         tasks = [await executor.store.get_task(task.id) or task for task in tasks]
-    run = live_runs[run_id] = LiveRun(roles.ids, executor.seat_executor.host, executor._dispatcher_wake)
+    (live_runs if watched else plain_runs)[run_id] = run
+    plans = records_of(run.engine.opc_home).open_plans
+    plans[run_id] = PlanReader(
+        database_of(executor.store), run_id, first.project_id, str(workspace_of(run.engine, first))
+    )
     try:
-        await _clear_remains_of_crash(executor.store, run_id)
+        if watched:
+            await _clear_remains_of_crash(executor.store, run_id)
+            run.has_parked = any(task.status.value == Phase.AWAITING_HUMAN or has_been_parked(task) for task in tasks)
+            if run.has_parked:
+                await settle(run)
         for task_id in tasks_to_release.pop(run_id, ()):
             await release(run, task_id)
-        return await original(executor, plan, tasks)
+        reply = await original(executor, plan, tasks)
+        return await owner.with_our_words(run, reply) if run_id in live_runs else reply
     finally:
-        del live_runs[run_id]
+        for registry in (live_runs, plain_runs):
+            registry.pop(run_id, None)
+        if reader := plans.pop(run_id, None):
+            reader.close()
         run.ended.set()
 
 
-async def release(run: LiveRun, task_id: str) -> bool:
-    """Give a parked item another turn. False if it is not parked, or its last turn is still being written up."""
-    store = run.engine.store
-    task = await store.get_task(task_id)
-    if task is None or task_id in run.roles_in_turn or not await items.parked_item_of(store, task):
-        return False
-    # On 1.0 a hook can fail after the release is committed. Whatever did not take effect is offered again.
-    with suppress(LeaseLost), as_ordinary_errors():
-        await run.engine._release_work_item_human_wait(task, reason="shadow_reply")
-    run.wake.set()
-    return True
+async def watched_run(task: Any) -> LiveRun | None:
+    """The task's run, if its turns are checked. They are from the moment that a gate or a signer concerns it."""
+    run_id = run_id_of(task)
+    if (run := plain_runs.get(run_id)) and await _has_gates(run, task):
+        await prepare_for_shadow_roles()
+        live_runs[run_id] = run
+        plain_runs.pop(run_id, None)
+    return live_runs.get(run_id)
+
+
+async def _has_gates(run: LiveRun, task: Any) -> bool:
+    try:
+        policy = await policy_for(task)
+    except Exception:
+        return True  # Nobody can tell. The check meets the same fault, and holds each turn until it passes.
+    run.adopt(policy.signers)
+    return bool(policy.gates or run.shadow_roles)
+
+
+async def _has_held_items(store: Any, tasks: list[Any]) -> bool:
+    waiting = (task for task in tasks if task.status.value == Phase.AWAITING_HUMAN)
+    return any([await items.parked_item_of(store, task) for task in waiting])
 
 
 async def _check_org(executor: Any, run_id: str) -> None:
@@ -128,19 +162,26 @@ async def _clear_remains_of_crash(store: Any, run_id: str) -> None:
 
 
 @patches.wrap(
-    f"{EXECUTOR}._run_claimed_work_item", "Notes whose turn is starting, and holds back an answer until it ends."
+    f"{EXECUTOR}._run_claimed_work_item",
+    "Notes whose turn is starting, holds back an answer until it ends, and then checks what is parked again.",
 )
 async def track_turn(original: Any, executor: Any, session: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
-    if not (run := live_runs.get(run_id_of(task))):
+    run_id = run_id_of(task)
+    if not (run := live_runs.get(run_id) or plain_runs.get(run_id)):
         return await original(executor, session, task, *args, **kwargs)
-    item = await items.find(executor.store, task.linked_work_item_id)
+    item = await items.find(executor.store, task.linked_work_item_id) if run_id in live_runs else None
     run.roles_in_turn[task.id] = item.role if item else task.assigned_to
     try:
-        return await original(executor, session, task, *args, **kwargs)
+        result = await original(executor, session, task, *args, **kwargs)
     finally:
         run.roles_in_turn.pop(task.id, None)
         run.answers.pop(task.linked_work_item_id, None)
+        run.checks.pop(task.linked_work_item_id, None)
         run.turns_since_tick.add(task.id)
+    run.has_parked |= result is not None and result.status.value == Phase.AWAITING_HUMAN
+    if run.has_parked and run_id in live_runs:
+        await settle(run)
+    return result
 
 
 @patches.wrap(
@@ -162,7 +203,8 @@ async def project_onto_fresh_tasks(original: Any, executor: Any, tasks: list[Any
     "Frees the role's only seat, so that its other items can park too.",
 )
 async def free_seat(original: Any, runtime: Any, session: Any, task: Any, result: Any = None) -> Any:
-    if not is_parking(task):
+    run = live_runs.get(run_id_of(task))
+    if not (is_parking(task) or (run and "held" in run.checks.get(task.linked_work_item_id, ()))):
         return await original(runtime, session, task, result=result)
     status = task.status
     task.status = type(status)(Phase.IN_REVIEW)  # The one waiting status that does not keep the seat.

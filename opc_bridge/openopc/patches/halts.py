@@ -30,7 +30,7 @@ async def keep_phases(original: Any, engine: Any, tasks: list[Any], payload: Any
     for snapshot in [*snapshots, *(payload.get(Checkpoint.ITEMS) or ())]:
         item_id = snapshot.get("work_item_id")
         item = await engine.store.get_delegation_work_item(item_id) if item_id else None
-        if item and items.mark_of(item.work_item_id, item.metadata or {}):
+        if item and items.has_waited(item.work_item_id, item.metadata or {}):
             snapshot["phase"] = item.phase.value
     return await original(engine, tasks, payload, **options)
 

@@ -77,20 +77,6 @@ async def mark_attention(original: Any, store: Any, candidate: Any, **more: Any)
 
 
 @wrap(
-    f"{STORE}.update_delegation_work_item_dependency_frontier_for_controller",
-    "Keeps a summary or a delivery waiting while a sign-off that it needs is lacking.",
-)
-async def keep_waiting(
-    original: Any, store: Any, item: Any, *, phase: Any = None, metadata_updates: Any = None, **more: Any
-) -> Any:
-    starts = writes.starts_despite_failures(_name_of(phase), {**item.metadata, **(metadata_updates or {})})
-    if starts and await writes.must_keep_waiting(store, item):
-        lease = {name: more[name] for name in ("project_id", "controller_owner_token", "controller_lease_generation")}
-        return await original(store, item, metadata_updates=dict(writes.AS_ORDINARY_WORK), **lease)
-    return await original(store, item, phase=phase, metadata_updates=metadata_updates, **more)
-
-
-@wrap(
     f"{STORE}.save_unclaimed_runtime_task_projection_for_company_controller",
     "Keeps the dispatcher going when a waiting task's kind of turn changes, which the store calls a lost lease.",
 )

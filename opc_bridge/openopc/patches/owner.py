@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 
 from opc_bridge.contract import BRIDGE_VOICE, WorkItem
 from opc_bridge.openopc import items
 from opc_bridge.openopc.patching import ENGINE, EXECUTOR, Need, patches
-from opc_bridge.openopc.runs import database_of, live_runs
+from opc_bridge.openopc.records import records_of
+from opc_bridge.openopc.runs import LiveRun, database_of, live_runs
 from opc_bridge.openopc.runtime_tasks import run_id_of
 from opc_bridge.openopc.schema import Phase
 from opc_bridge.tasks import threads
@@ -17,12 +19,20 @@ from opc_bridge.tasks import threads
 MEMORY = "opc.layer5_memory.memory_manager:MemoryManager"
 AWAITED = f"{BRIDGE_VOICE} The run is waiting for:"
 
+_our_words: ContextVar[str] = ContextVar("our_words", default="")
 
-async def who_is_awaited(parked: list[WorkItem]) -> str:
-    urls: dict[str, str] = {}
+
+async def who_is_awaited(run_id: str, parked: list[WorkItem]) -> str:
+    tasks: list[tuple[str, str, str, str]] = []
     with suppress(Exception):  # The park has met the same fault, and has told the owner.
-        urls = await threads.run(_task_urls, [item.id for item in parked])
-    lines = [f'- Role {item.role}, for "{item.title}": {urls.get(item.id, "no task yet")}' for item in parked]
+        tasks = await threads.run(_open_tasks, run_id)
+    asked = {key.partition("/")[0] for key, *_ in tasks}
+    lines = [f'- Role {role}, for "{title}": {url}' for _, role, title, url in tasks]
+    for item in (item for item in parked if item.id not in asked):
+        if item.is_held and not item.check_failed:
+            lines.append(f'- "{item.title}", of role {item.role}, is held back until then.')
+        else:
+            lines.append(f'- Role {item.role}, for "{item.title}": no task yet')
     return "\n".join(
         [
             AWAITED,
@@ -35,10 +45,10 @@ async def who_is_awaited(parked: list[WorkItem]) -> str:
     )
 
 
-def _task_urls(keys: list[str]) -> dict[str, str]:
-    from opc_bridge.tasks.parking import task_urls
+def _open_tasks(run_id: str) -> list[tuple[str, str, str, str]]:
+    from opc_bridge.tasks.parking import open_in
 
-    return task_urls(keys)
+    return open_in(run_id)
 
 
 async def awaited_in(engine: Any, session: str) -> str:
@@ -48,7 +58,27 @@ async def awaited_in(engine: Any, session: str) -> str:
     run = await asyncio.to_thread(database_of(engine.store).unfinished_run, session)
     found = await engine.store.list_delegation_work_items(run.id) if run else []
     parked = [items.view(one) for one in found if items.is_parked(one.work_item_id, one.phase.value, one.metadata)]
-    return await who_is_awaited(parked) if parked else ""
+    return await who_is_awaited(run.id, parked) if run and parked else ""
+
+
+async def with_our_words(run: LiveRun, reply: str) -> str:
+    """A run that has stopped for good, with or without a delivery, opens its reply with who signed what."""
+    if not run.statement and AWAITED not in (reply or ""):
+        with suppress(Exception):  # Each turn has met the same fault, and has told the owner.
+            run.statement = await threads.run(_closing_statement, run)
+    _our_words.set("\n\n".join([run.statement] if run.statement else run.news))
+    return _after_our_words(reply)
+
+
+def _closing_statement(run: LiveRun) -> str:
+    from opc_bridge.tasks.checks import closing_statement
+
+    return closing_statement(records_of(run.engine.opc_home), run.ref)
+
+
+def _after_our_words(reply: str) -> str:
+    words = _our_words.get()
+    return reply if not reply or words in reply else f"{words}\n\n{reply}"
 
 
 @patches.wrap(
@@ -62,7 +92,7 @@ async def count_parked_work(original: Any, executor: Any, project_id: str) -> An
         return await original(executor, project_id)
     waiting = (task for task in tasks if task.status.value == Phase.AWAITING_HUMAN)
     parked = {task.id: item for task in waiting if (item := await items.parked_item_of(executor.store, task))}
-    run.awaited = set(parked), await who_is_awaited(list(parked.values()))
+    run.awaited = set(parked), await who_is_awaited(run.ref.run_id, list(parked.values()))
     reviewed = {item.review_of for item in parked.values() if item.review_of}
     with_reviewer = {task.id for task in tasks if task.linked_work_item_id in reviewed}
     return await original(executor, project_id) | parked.keys() | with_reviewer
@@ -70,11 +100,12 @@ async def count_parked_work(original: Any, executor: Any, project_id: str) -> An
 
 @patches.wrap(
     f"{ENGINE}._resume_company_runtime_via_final_decider",
-    "Says it again in the reply to the owner's follow-up, which replaces the earlier reply in the Office UI.",
+    "Says who signed, and who is awaited, in the reply to a follow-up, which replaces the run's own.",
     Need.OPTIONAL,
 )
 async def repeat_who_is_awaited(original: Any, engine: Any, **kwargs: Any) -> Any:
-    reply = await original(engine, **kwargs)
+    _our_words.set("")
+    reply = _after_our_words(await original(engine, **kwargs))
     if reply and AWAITED not in reply and (awaited := await awaited_in(engine, kwargs.get("session_id", ""))):
         return f"{reply}\n\n{awaited}"
     return reply

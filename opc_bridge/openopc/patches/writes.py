@@ -1,8 +1,7 @@
-"""Marks shadow roles' items, records receipts and guards sign-offs, as the engine writes its work items."""
+"""Marks shadow roles' items, and records receipts and holds, as the engine writes its work items."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from opc_bridge.openopc import items
@@ -10,25 +9,23 @@ from opc_bridge.openopc.patching import STORE, patches
 from opc_bridge.openopc.runs import database_of, live_runs
 from opc_bridge.openopc.schema import ItemKey, Phase, stage_of
 from opc_bridge.tasks import threads
-from shadow_tasks.signoffs.edits import SignOffRefusal, check_edit, lacks_sign_off
+from shadow_tasks.signoffs.edits import SignOffRefusal, check_edit
 from shadow_tasks.signoffs.plan import ENDED, Stage
 
-AS_ORDINARY_WORK = {ItemKey.WORK_KIND: "execute"}
+NOT_YOURS_TO_FINISH = (
+    '"{title}" waits for an answer in OpenOPC Shadow, so it cannot be marked as done here. '
+    "To go on without that answer, have staff waive its task in the console, which puts that on the record."
+)
 
 
 @patches.wrap(
     f"{STORE}._write_delegation_work_item",
-    "Refuses any edit that gets round a sign-off, and records an answer as taken in the write that takes it.",
+    "Records an answer or a hold in the write that takes it, and refuses an edit that takes a shadow role's work away.",
 )
 async def check_write(original: Any, store: Any, item: Any, **options: Any) -> Any:
     mark_new(item)
-    metadata = item.metadata or {}
-    if metadata.get(ItemKey.REVISION):
-        await _check_manager_edit(store, item)
-    if starts_despite_failures(item.phase.value, metadata):
-        stored = await store.get_delegation_work_item(item.work_item_id)
-        if await must_keep_waiting(store, stored):
-            vars(item).update(vars(stored), metadata={**stored.metadata, **AS_ORDINARY_WORK})
+    if _needs_a_look(item) and (stored := await store.get_delegation_work_item(item.work_item_id)):
+        await _check_edit(store, stored, item)
     if added := additions(item, item.phase.value):
         item.metadata = {**item.metadata, **added}
     try:
@@ -54,6 +51,8 @@ def additions(item: Any, phase: str) -> dict[str, Any]:
         return {}
     item_id, metadata = item.work_item_id, item.metadata or {}
     added: dict[str, Any] = {ItemKey.PINNED_ROLES: sorted(run.shadow_roles)}
+    if item_id in run.checks:
+        added |= items.with_check(item_id, run.checks[item_id], metadata)
     if (answer := run.answers.get(item_id)) and phase in answer.taken_in:
         return added | items.mark_with(item_id, answer.receipt, metadata)
     # Work that an AI finished before the role was connected is not the holder's.
@@ -66,34 +65,33 @@ def additions(item: Any, phase: str) -> dict[str, Any]:
 def update_task_later(store: Any, item: Any, phase: str) -> None:
     run, item_id = live_runs.get(item.run_id), item.work_item_id
     taken = run and item_id in run.answers and phase in run.answers[item_id].taken_in
-    if taken or (stage_of(phase) in ENDED and items.mark_of(item_id, item.metadata or {})):
-        threads.later(_update_task, store, item_id)
+    if taken or (stage_of(phase) in ENDED and items.has_waited(item_id, item.metadata or {})):
+        threads.later(_update_tasks, store, item.run_id, item_id)
 
 
-def _update_task(store: Any, item_id: str) -> None:
+def _update_tasks(store: Any, run_id: str, item_id: str) -> None:
     from opc_bridge.tasks import outbox
 
-    outbox.check(item_id, database_of(store).states_of)
+    outbox.check(run_id, item_id, database_of(store).states_of)
 
 
-def starts_despite_failures(phase: str, metadata: Mapping[str, Any]) -> bool:
-    """The engine starts a summary or a delivery even if its inputs failed, and a manager can call any work one."""
-    return bool(metadata.get(ItemKey.SETTLEMENT)) and phase in (Phase.READY, Phase.READY_FOR_REWORK)
+def _needs_a_look(item: Any) -> bool:
+    metadata = item.metadata or {}
+    approving = item.phase.value == Phase.APPROVED and items.has_waited(item.work_item_id, metadata)
+    return approving or bool(metadata.get(ItemKey.REVISION))
 
 
-async def must_keep_waiting(store: Any, stored: Any) -> bool:
-    if stored is None or stored.phase.value != Phase.WAITING_DEPENDENCIES:
-        return False
-    return lacks_sign_off(await items.all_of_run(store, stored.run_id), stored.work_item_id)
-
-
-async def _check_manager_edit(store: Any, item: Any) -> None:
-    stored = await store.get_delegation_work_item(item.work_item_id)
-    if stored is None or stored.metadata.get(ItemKey.REVISION) == item.metadata[ItemKey.REVISION]:
+async def _check_edit(store: Any, stored: Any, item: Any) -> None:
+    before, after = items.view(stored), items.view(item)
+    waits = items.is_parked(before.id, stored.phase.value, stored.metadata) and not before.review_of
+    if waits and after.stage == Stage.APPROVED:
+        raise ValueError(NOT_YOURS_TO_FINISH.format(title=before.title))
+    if before.stage == after.stage == Stage.APPROVED and ItemKey.PINNED_ROLES in stored.metadata:
+        item.deliverable_summary = after.output or before.output  # The engine erases it when a manager adds a note.
+    if stored.metadata.get(ItemKey.REVISION) == item.metadata.get(ItemKey.REVISION):
         return
-    edited = items.view(item)
-    check_edit(await items.all_of_run(store, item.run_id), edited)
-    if edited.is_shadow and (item.role_id, item.kind) != (stored.role_id, stored.kind):
+    check_edit(await items.all_of_run(store, item.run_id), after)
+    if after.is_shadow and (item.role_id, item.kind) != (stored.role_id, stored.kind):
         raise SignOffRefusal("changing its role or its kind of work", stored.title, stored.role_id)
-    if edited.is_shadow and edited.stage in (Stage.PARKED, Stage.IN_REVIEW) and not edited.deleted:
+    if after.is_shadow and after.stage in (Stage.PARKED, Stage.IN_REVIEW) and not after.deleted:
         item.phase = type(item.phase)(Phase.READY_FOR_REWORK)  # It parks again, and its holder sees the new brief.

@@ -23,6 +23,7 @@ PATIENCE = 180
 class Company(trial.Company, Install):
     def __init__(self, folder, **settings):
         super().__init__(folder, OPC_PYTHON, **settings)
+        self._signers = {}
 
     def start_engine(self, *flags, prelude=""):
         """`prelude` is Python that the process runs first."""
@@ -51,6 +52,18 @@ class Company(trial.Company, Install):
         if not self.url:
             self.serve()
         return self.client("ada", PASSWORD)
+
+    def signer(self, name, role="legal"):
+        """A client for a person who has been granted the role, as an administrator has not."""
+        if name not in self._signers:
+            self.tasks()
+            self.adduser(name, "--role", role)
+            self._signers[name] = self.client(name, PASSWORD)
+        return self._signers[name]
+
+    def decide(self, name, task, outcome, text=""):
+        body = {"outcome": outcome, "deliverable_text": text, "round": task["round"]}
+        self.signer(name, task["assigned_role"]).post(f"/tasks/{task['id']}/submit", json=body).raise_for_status()
 
     def actions(self, task):
         """The task's audit trail."""
