@@ -107,7 +107,8 @@ class SimulatedDriver:
             run.items[item.id] = run.items[item.id].with_draft(text, version)
             return self._obey(run, await threads.run(clear, self.records, run.ref(item)))
         run.update(item.id, stage=Stage.APPROVED, output=text, result_digest=version)
-        self._say(f"{item.title}: done by a simulated AI.")
+        read = " It was given what people decided, and what they signed." * ("Whole text" in clearance.decisions)
+        self._say(f"{item.title}: done by a simulated AI.{read}")
 
     def on_ai_turn(self, run: Run, clearance: Clearance) -> None:
         for news in clearance.news.splitlines():
@@ -155,5 +156,5 @@ def is_over(run: Run) -> bool:
 
 def _may_start(run: Run, item: WorkItem) -> bool:
     """Failed inputs stop nothing here. That is left to the check."""
-    inputs_ended = all(run.items[input_id].stage in ENDED for input_id in item.depends_on)
+    inputs_ended = item.id in run.eager or all(run.items[input_id].stage in ENDED for input_id in item.depends_on)
     return item.stage == Stage.ACTIVE or (item.stage == Stage.WAITING and inputs_ended)

@@ -37,6 +37,7 @@ class Run:
     files: dict[str, dict[str, bytes]] = field(default_factory=dict)  # What each AI item writes, by name.
     rejections: dict[str, list[str]] = field(default_factory=dict)  # What the manager says to an item's next answers.
     mail: dict[str, list[Letter]] = field(default_factory=dict)  # By role.
+    eager: set[str] = field(default_factory=set)  # Items that the engine starts without waiting, as for `info`.
     turns: Counter[str] = field(default_factory=Counter)  # How many each item has finished.
     halt: RunState | None = None
 

@@ -158,7 +158,7 @@ def _ancestor(run: RunView, item: WorkItem) -> Ancestor:
     if (entry := run.tasks.get(item.id)) and entry.decisions:
         last = entry.decisions[-1]
         if last.text == erased.TEXT or (entry.answers and item.receipt and item.receipt.answer_id in ("", last.id)):
-            return replace(piece, submission_id=last.id)
+            return replace(piece, role=entry.task.role_id, submission_id=last.id)
     if entry and entry.task.title == erased.TITLE:  # The engine's copy must not bring the text back.
         return replace(piece, text=erased.TEXT)
     text = item.output

@@ -1,4 +1,4 @@
-import asyncio
+from datetime import datetime, timezone
 from types import SimpleNamespace
 
 import pytest
@@ -6,21 +6,18 @@ import pytest
 from opc_bridge.contract import WorkItem
 from opc_bridge.openopc import items
 from opc_bridge.openopc.questions import reasons_for_rejection
-from opc_bridge.tasks.brief import TaskBriefBuilder
+from opc_bridge.tasks.brief import brief_for
+from shadow_tasks.signoffs.plan import Plan
 
 
 def ancestors_of(name, *graph):
-    by_id = {item.id: item for item in graph}
-
-    async def find(item_id):
-        return by_id.get(item_id)
-
-    return [item.id for item in asyncio.run(TaskBriefBuilder(find).ancestors(by_id[name]))]
+    plan = Plan({item.id: item for item in graph})
+    return [item.id for item in plan.read_by(plan.items[name])]
 
 
 def test_the_brief_has_only_the_sections_with_something_to_say():
     item = WorkItem("b", assignment="Read the terms.", deliverables=("An opinion\nin two parts",))
-    assert TaskBriefBuilder.markdown(kind="work", goal="Launch.", item=item) == (
+    assert brief_for(kind="work", goal="Launch.", item=item) == (
         "## Company goal\n\nLaunch.\n\n## Assignment\n\nRead the terms.\n\n"
         "## Deliverables\n\n- An opinion\n  in two parts"
     )
@@ -40,7 +37,7 @@ def test_ancestors_are_all_upstream_work_once_each_and_earliest_first():
 def test_delegated_work_and_its_review_build_on_what_the_manager_was_given_but_not_on_siblings():
     graph = [
         WorkItem("research"),
-        WorkItem("manager", depends_on=("research", "part", "sibling"), inputs=("research",)),
+        WorkItem("manager", depends_on=("research", "part", "sibling")),
         WorkItem("part", parent_id="manager"),
         WorkItem("sibling", parent_id="manager"),
         WorkItem("review", parent_id="part", review_of="part"),
@@ -53,6 +50,7 @@ def test_the_engines_paths_stay_out_of_the_assignment_and_a_copied_mark_is_ignor
     brief = "Runtime output contract for delegated work:\nWorkspace root: /srv/acme\n\nRead the terms.\n\nBe brief."
     metadata = {"prompt_contract": {"task_brief": brief}, **items.new_mark("another item")}
     blank = dict.fromkeys(["title", "role_id", "parent_work_item_id", "deliverable_summary"], "")
+    blank["created_at"] = datetime.now(timezone.utc)
     view = items.view(
         SimpleNamespace(work_item_id="b", phase=SimpleNamespace(value="ready"), metadata=metadata, **blank)
     )

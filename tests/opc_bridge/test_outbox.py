@@ -2,15 +2,19 @@
 
 import shutil
 from dataclasses import replace
+from datetime import datetime, timezone
+from types import SimpleNamespace
 
 import pytest
 
-from opc_bridge.contract import EngineRef, Question, Receipt, WorkItem
+from opc_bridge.contract import EngineRef, Question, Receipt, RunPlan, WorkItem
+from opc_bridge.openopc import items
 from opc_bridge.openopc.records import OpenOpcRecords
 from opc_bridge.tasks import outbox, parking, presence
 from opc_bridge.tasks.catching_up import catch_up
 from opc_bridge.tasks.replies import LONGEST_INLINE_TEXT, reply_to
-from opc_bridge.tasks.upstream_files import shareable
+from opc_bridge.tasks.runs import read_run
+from opc_bridge.tasks.workspace import shareable
 from shadow_tasks import audit
 from shadow_tasks.audit.erasing import erase_task
 from shadow_tasks.db.writing import writing
@@ -37,12 +41,15 @@ class Engine:
     def database(self):
         return self.home / "projects/demo/tasks.db"
 
-    def question(self, turn="0.0", receipt=None, ref=REF, brief="Read it.", **more):
-        item = WorkItem(ref.item_id, "Sign off", turn=turn, receipt=receipt)
-        return Question(ref, str(self.home), "demo", self.workspace, item, "work", "", brief, **more)
+    def question(self, turn="0.0", receipt=None, ref=REF, brief="Read it.", ancestors=(), **more):
+        after = tuple(one.id for one in ancestors)
+        item = WorkItem(ref.item_id, "Sign off", depends_on=after, turn=turn, receipt=receipt, assignment=brief)
+        return Question(ref, str(self.home), "demo", self.workspace, item, "work", **more)
 
-    def parks(self, *details, **more):
-        [parked] = parking.park_all([self.question(*details, **more)])
+    def parks(self, *details, ancestors=(), **more):
+        question = self.question(*details, ancestors=ancestors, **more)
+        plan = RunPlan("demo", self.workspace, "", {one.id: one for one in (*ancestors, question.item)})
+        [parked] = parking.park_all([(question, read_run(SimpleNamespace(plan_of=lambda _: plan), question.ref))])
         return Task.objects.get(id=parked.task_id)
 
     def reply(self, turn="0.0"):
@@ -50,7 +57,7 @@ class Engine:
 
     def writes(self, phase, receipt=None):
         engine_tables.write_item(self.database, REF, phase, receipt)
-        outbox.check(REF.key, OpenOpcRecords(self.home).states_of)
+        outbox.check(REF.run_id, REF.item_id, OpenOpcRecords(self.home).states_of)
 
     def is_swept(self):
         records = OpenOpcRecords(self.home)
@@ -111,7 +118,7 @@ def test_an_engine_database_that_cannot_be_read_withdraws_nothing_and_is_reporte
 
     assert "no such column" in OpenOpcRecords(engine.home).survey().problems[0]
     with pytest.raises(OSError, match="Cannot read"):
-        outbox.check(REF.key, OpenOpcRecords(engine.home).states_of)
+        outbox.check(REF.run_id, REF.item_id, OpenOpcRecords(engine.home).states_of)
     assert state(task) == ("pending", "", False)
 
 
@@ -170,8 +177,10 @@ def test_a_project_folder_copied_by_hand_is_not_taken_for_the_project(engine, la
 @pytest.mark.parametrize("answered", [True, False])
 def test_a_new_round_opens_if_the_work_that_was_shown_has_changed(engine, lawyer, tmp_path, answered):
     def after(price):
-        draft = WorkItem("a", "Draft", stage=Stage.APPROVED, output=f"{price}, in {engine.workspace}/terms.md")
-        return engine.parks(ancestors=[draft])
+        blank = dict.fromkeys(["title", "role_id", "parent_work_item_id", "summary", "metadata"], "")
+        draft = SimpleNamespace(work_item_id="a", phase="approved", created_at=datetime.now(timezone.utc), **blank)
+        draft.deliverable_summary = f"{price}, in {engine.workspace}/terms.md"
+        return engine.parks(ancestors=[items.view(draft, str(engine.workspace))])
 
     task = after("10")
     if answered:

@@ -32,9 +32,9 @@ def engine(committed_db, tmp_path, monkeypatch):
 def plan(name="", **more):
     """draft -> sign (shadow) -> publish."""
     steps = [
-        step(f"draft{name}", "analyst", "Draft", says="DRAFT"),
-        step(f"sign{name}", "legal", "Sign", f"draft{name}", assignment="Read it."),
-        step(f"publish{name}", "writer", "Publish", f"sign{name}", says="PUBLISHED"),
+        step(f"draft{name}", "analyst", "Draft"),
+        step(f"sign{name}", "legal", "Sign", f"draft{name}", shadow=True, assignment="Read it."),
+        step(f"publish{name}", "writer", "Publish", f"sign{name}"),
     ]
     return Run(f"run{name}", "Launch.", {item.id: item for item in steps}, **more)
 
@@ -69,7 +69,7 @@ def test_a_run_parks_with_its_files_and_mail_and_resumes_after_rework(engine, la
     assert actions(task_when(status="resumed")).count("resumed") == 2
 
 
-@pytest.mark.parametrize("decision, stage", [("decline", "cancelled"), ("cancel", "cancelled"), ("waive", "approved")])
+@pytest.mark.parametrize("decision, stage", [("decline", "failed"), ("cancel", "failed"), ("waive", "approved")])
 def test_only_an_answer_or_a_waiver_lets_the_dependant_run(engine, lawyer, staff, decision, stage):
     run = engine.launch(plan())
     with pytest.raises(SignOffRefusal):
@@ -175,6 +175,7 @@ def test_records_that_cannot_be_read_are_reported_until_they_can(engine, monkeyp
 def test_the_engines_loop_runs_on_while_a_park_waits_for_the_database(engine, monkeypatch):
     entered, park_all = threading.Event(), parking.park_all
     monkeypatch.setattr(parking, "park_all", lambda questions: entered.set() or park_all(questions))
+    wait_for(EngineHost.objects.exists)  # Or that write would keep the bridge's one thread for chores.
     with writing():
         launching = engine.submit(engine.driver.dispatch(plan()))
         assert entered.wait(60)

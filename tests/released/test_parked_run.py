@@ -14,10 +14,12 @@ import asyncio, dataclasses, pathlib
 from opc_bridge.resume.service import ResumeService
 from opc_bridge.simulated.demo import Run, SimulatedDriver, SimulatedRecords, Stage, say, step
 
-parked = [step(item, "legal", "Sign") for item in ({ANSWERED!r}, {WAITING!r})]
+parked = [step(item, "legal", "Sign", shadow=True) for item in ({ANSWERED!r}, {WAITING!r})]
 items = [dataclasses.replace(item, stage=Stage.PARKED, turn="0.0") for item in parked]
-items.append(step("C", "writer", "Publish", {ANSWERED!r}, {WAITING!r}, says="."))
+items.append(step("C", "writer", "Publish", {ANSWERED!r}, {WAITING!r}))
 run = Run("3d48db2d-6870-4fa4-af22-093864dcbd82", "Launch.", dict((item.id, item) for item in items))
+
+SimulatedDriver.on_ai_turn = lambda self, run, clearance: say(clearance.decisions)
 
 async def host():
     records = SimulatedRecords(pathlib.Path(".opc").resolve(), dict([(run.id, run)]))
@@ -40,7 +42,8 @@ def test_a_run_parked_by_the_first_release_resumes_in_another_folder(install):
     lena.post(f"/tasks/{task['id']}/submit", json={"deliverable_text": "AFTER-THE-UPGRADE"}).raise_for_status()
 
     wait_for(lambda: "The run is complete" in host.output())
-    assert "'ANSWERED-BEFORE-THE-UPGRADE' It read, from legal: 'AFTER-THE-UPGRADE'" in host.output()
+    told = host.output().partition("What people decided")[2]
+    assert all(answer in told for answer in ("ANSWERED-BEFORE-THE-UPGRADE", "AFTER-THE-UPGRADE"))
     assert [file.read_bytes() for file in install.folder.glob(".opc/workspaces/**/terms.md")] == [b"Signed terms."]
     wait_for(lambda: [(task["status"], task["round"]) for task in lena.get("/tasks").json()] == [("resumed", 1)] * 2)
     install.manage("audit", "verify")

@@ -14,7 +14,7 @@ CREATE TABLE IF NOT EXISTS tasks (
 CREATE TABLE IF NOT EXISTS delegation_runs (run_id PRIMARY KEY, project_id, metadata);
 CREATE TABLE IF NOT EXISTS work_item_runtime_links (work_item_id PRIMARY KEY, runtime_task_id);
 CREATE TABLE IF NOT EXISTS delegation_work_items (
-    work_item_id PRIMARY KEY, run_id, role_id, title, phase, blocked_reason, metadata
+    work_item_id PRIMARY KEY, run_id, role_id, title, phase, blocked_reason, metadata, kind, created_at
 );
 """
 
@@ -26,7 +26,17 @@ def write_item(path, ref, phase="awaiting_human", receipt=None, **metadata):
         "tasks": (ref.task_id, "", ref.session, ref.role, phase, path.parent.name, parked),
         "delegation_runs": (ref.run_id, path.parent.name, "{}"),
         "work_item_runtime_links": (ref.item_id, ref.task_id),
-        "delegation_work_items": (ref.item_id, ref.run_id, ref.role, "Sign off", phase, "", json.dumps(metadata)),
+        "delegation_work_items": (
+            ref.item_id,
+            ref.run_id,
+            ref.role,
+            "Sign off",
+            phase,
+            "",
+            json.dumps(metadata),
+            "",
+            "",
+        ),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as database, database:

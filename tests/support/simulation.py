@@ -36,8 +36,35 @@ class Simulation:
 
     def launch(self, run):
         """Returns when only parked work is left."""
-        self.submit(self.driver.dispatch(run)).result(60)
+
+        async def dispatch_alone():
+            while not self.is_idle():
+                await asyncio.sleep(0.005)
+            await self.driver.dispatch(run)
+
+        self.submit(dispatch_alone()).result(60)
         return run
+
+    def is_idle(self):
+        return not self.driver._live
+
+    @contextmanager
+    def paused(self):
+        """Between two dispatches, with the engine's loop standing still."""
+        standing, done = threading.Event(), threading.Event()
+
+        async def stand():
+            while not self.is_idle():
+                await asyncio.sleep(0.005)
+            standing.set()
+            done.wait()
+
+        self.submit(stand())
+        assert standing.wait(60)
+        try:
+            yield
+        finally:
+            done.set()
 
 
 @contextmanager
@@ -47,6 +74,7 @@ def running(home, monkeypatch):
     for name, pool in pools.items():
         monkeypatch.setattr(threads, name, pool)
     monkeypatch.setattr(sweeper, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(resumer, "FIRST_RETRY_SECONDS", 0.02)
     monkeypatch.setattr(resumer, "LOOK_AGAIN_SECONDS", 0.05)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from shadow_tasks.signoffs.edits import SignOffRefusal, check_edit, lacks_sign_off
+from shadow_tasks.signoffs.edits import SignOffRefusal, check_edit
 from shadow_tasks.signoffs.plan import PlannedItem, Stage
 
 
@@ -72,12 +72,3 @@ def test_another_item_for_the_role_does_not_replace_a_sign_off_that_is_unanswere
 def test_edits_that_keep_the_sign_off_or_come_after_it_are_allowed(stage, name, changes):
     items = graph(stage, again={"role": "legal", "is_shadow": True})
     assert check_edit(items, replace(items[name], **changes)) is None
-
-
-@pytest.mark.parametrize("stage, held", [(Stage.FAILED, ["publish", "announce"]), (Stage.APPROVED, [])])
-def test_a_decline_holds_back_its_dependants_but_not_those_who_must_hear_of_it(stage, held):
-    items = graph(stage, research={"stage": Stage.APPROVED})
-    for name in ("publish", "announce"):
-        items[name] = replace(items[name], inputs=items[name].depends_on)
-    items["manager"] = replace(items["manager"], inputs=("research",), depends_on=("research", "sign-off"))
-    assert [name for name in items if lacks_sign_off(items, name)] == held
