@@ -13,6 +13,7 @@ from pathlib import Path
 
 from opc_bridge.contract import BypassedItem, EngineRef, Guarded, ItemState, Receipt, Survey
 from opc_bridge.openopc import items
+from opc_bridge.openopc.connections import connect, reading
 from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN
 from opc_bridge.openopc.schema import PARKING_KEYS, REQUEST_STAGES, ItemKey, Phase, Sql, stage_of
 from shadow_tasks.signoffs.plan import Stage
@@ -44,18 +45,18 @@ class EngineDatabase:
         return tuple(file.stat().st_mtime_ns for file in files if file.exists())
 
     def is_empty(self) -> bool:
-        with self._connect() as db:
+        with reading(self.path) as db:
             return bool(db.execute(Sql.IS_EMPTY).fetchone()[0])
 
     def is_misplaced(self) -> bool:
         """A project's folder that was copied or renamed by hand. The engine drops its runs when it opens it."""
         if self.path.parent.parent.name != "projects":
             return False
-        with self._connect() as db:
+        with reading(self.path) as db:
             return bool(db.execute(Sql.LACKS_PROJECT, [self.path.parent.name]).fetchone()[0])
 
     def place_of(self, ref: EngineRef) -> Place | None:
-        with self._connect() as db:
+        with reading(self.path) as db:
             if not (task := db.execute(Sql.PLACE, [ref.task_id]).fetchone()):
                 return None
             run = db.execute(Sql.RUN, [ref.run_id]).fetchone() if ref.run_id else None
@@ -63,7 +64,7 @@ class EngineDatabase:
 
     def states_of(self, refs: Sequence[EngineRef]) -> dict[str, ItemState]:
         """By key, for the items that are in this database."""
-        with self._connect() as db:
+        with reading(self.path) as db:
             states = {ref.key: _item_state(db, ref) if ref.item_id else _request_state(db, ref) for ref in refs}
         return {key: state for key, state in states.items() if state}
 
@@ -71,7 +72,7 @@ class EngineDatabase:
         survey = Survey()
         if self.is_empty() or self.is_misplaced():
             return survey
-        with self._connect() as db:
+        with reading(self.path) as db:
             for *ids, found in db.execute(Sql.ITEMS_AWAITING_HUMAN):
                 ref = EngineRef(*ids)
                 metadata = dict(zip(PARKING_KEYS, json.loads(found), strict=True))
@@ -89,7 +90,7 @@ class EngineDatabase:
         if self.is_empty() or self.is_misplaced():
             return []
         found = []
-        with self._connect() as db:
+        with reading(self.path) as db:
             for one in guarded:
                 since = one.since.astimezone().replace(tzinfo=None).isoformat()
                 for row in db.execute(Sql.FINISHED_SINCE, vars(one) | {"since": since}):
@@ -109,22 +110,22 @@ class EngineDatabase:
         return found
 
     def run(self, run_id: str) -> Run | None:
-        with self._connect() as db:
+        with reading(self.path) as db:
             return next((Run(*row) for row in db.execute(Sql.RUN, [run_id])), None)
 
     def workspaces(self) -> set[Path]:
-        with self._connect() as db:
+        with reading(self.path) as db:
             return {Path(run.workspace) for row in db.execute(Sql.RUNS) if (run := Run(*row)).workspace}
 
     def unfinished_run(self, session: str) -> Run | None:
         """`session` may also be that of one of the run's tasks."""
-        with self._connect() as db:
+        with reading(self.path) as db:
             return next((Run(*row) for row in db.execute(Sql.UNFINISHED_RUN, {"session": session})), None)
 
     def pinned_roles(self, run_id: str) -> frozenset[str]:
         """The roles that have been shadow roles at any time in this run."""
         roles: set[str] = set()
-        with self._connect() as db:
+        with reading(self.path) as db:
             for role, item_id, found in db.execute(Sql.PINS, [run_id]):
                 pinned, marked = json.loads(found)
                 roles.update(pinned or (), [role] if marked == item_id else ())
@@ -133,17 +134,17 @@ class EngineDatabase:
     def leases(self) -> dict[str, bool]:
         """The runs whose lease has not been given back, and whether it still lasts."""
         now = datetime.now().isoformat()  # noqa: DTZ005
-        with self._connect() as db:
+        with reading(self.path) as db:
             return {run_id: (expires or "") > now for run_id, expires in db.execute(Sql.LEASES)}
 
     def drop_dead_tokens(self, run_id: str) -> None:
         """What a controller does to its tasks as it gives a lease back. Call it only once the run is taken over."""
-        with self._connect("rw") as db, db:
+        with closing(connect(self.path, "rw")) as db, db:
             db.execute(Sql.DROP_DEAD_TOKENS, {"run": run_id})
 
     def files_claimed_by(self, item_id: str) -> list[str]:
         names = []
-        with self._connect() as db:
+        with reading(self.path) as db:
             for (found,) in db.execute(Sql.ARTIFACTS, [item_id]).fetchall():
                 task_id, index = json.loads(found)
                 # Under the kind "path" the engine lists the last file that any tool touched, even one only read.
@@ -156,17 +157,10 @@ class EngineDatabase:
         spellings = {json.dumps(run.workspace)[1:-1]: json.dumps(str(to))[1:-1]} | {run.workspace: str(to)}
         spellings.setdefault(*(json.dumps(str(path), ensure_ascii=False)[1:-1] for path in (run.workspace, to)))
         old = re.compile(rf"({'|'.join(map(re.escape, spellings))})(?![\w-])")
-        with self._connect("rw") as db, db:
+        with closing(connect(self.path, "rw")) as db, db:
             db.create_function("moved", 1, lambda text: text and old.sub(lambda found: spellings[found[1]], text))
             for statement in Sql.MOVE_WORKSPACE:
                 db.execute(statement, {"run": run.id})
-
-    def _connect(self, mode: str = "ro") -> closing[sqlite3.Connection]:
-        return closing(self.open(mode))
-
-    def open(self, mode: str = "ro") -> sqlite3.Connection:
-        uri = f"{self.path.resolve().as_uri()}?mode={mode}"
-        return sqlite3.connect(uri, uri=True, timeout=10, check_same_thread=False)
 
 
 def _item_state(db: sqlite3.Connection, ref: EngineRef) -> ItemState | None:

@@ -11,16 +11,16 @@ from types import SimpleNamespace
 
 from opc_bridge.contract import RunPlan, WorkItem
 from opc_bridge.openopc import items
-from opc_bridge.openopc.database import EngineDatabase
+from opc_bridge.openopc.connections import connect
 from opc_bridge.openopc.schema import VIEWED_KEYS, ItemKey, Sql
 
 _COLUMNS = ("work_item_id", "title", "role_id", "phase", "parent_work_item_id", "summary", "deliverable_summary")
 
 
 class PlanReader:
-    """It keeps its connection, since opening one takes longer than the read. Any thread may use it, and it blocks."""
+    """It keeps a connection, since turns can be minutes apart. Any thread may use it, and it blocks."""
 
-    def __init__(self, database: EngineDatabase, run_id: str, project: str | None, workspace: str) -> None:
+    def __init__(self, database: Path, run_id: str, project: str | None, workspace: str) -> None:
         self._database, self._run_id, self._project, self._workspace = database, run_id, project or "default", workspace
         self._connection: sqlite3.Connection | None = None
         self._closed = False
@@ -32,7 +32,7 @@ class PlanReader:
         with self._reading:
             if self._closed:
                 raise LookupError("The run's dispatcher has ended.")
-            self._connection = self._connection or self._database.open()
+            self._connection = self._connection or connect(self._database)
             rows = self._connection.execute(Sql.PLAN, [self._run_id]).fetchall()
             self._by_row = {row: self._by_row.get(row) or self._view(row) for row in rows}
             plan = {item.id: item for item in self._by_row.values()}

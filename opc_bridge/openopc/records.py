@@ -119,7 +119,7 @@ class OpenOpcRecords:
             with suppress(LookupError):
                 return reader.read()
         place = self.place_of(ref)
-        with closing(PlanReader(EngineDatabase(place.database), ref.run_id, place.project, place.workspace)) as reader:
+        with closing(PlanReader(place.database, ref.run_id, place.project, place.workspace)) as reader:
             return reader.read()
 
     def letters_for(self, ref: EngineRef) -> Sequence[Letter]:

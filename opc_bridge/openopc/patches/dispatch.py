@@ -88,7 +88,7 @@ async def dispatch_alone(original: Any, executor: Any, plan: Any, tasks: list[An
     (live_runs if watched else plain_runs)[run_id] = run
     plans = records_of(run.engine.opc_home).open_plans
     plans[run_id] = PlanReader(
-        database_of(executor.store), run_id, first.project_id, str(workspace_of(run.engine, first))
+        database_of(executor.store).path, run_id, first.project_id, str(workspace_of(run.engine, first))
     )
     try:
         if watched:

@@ -4,11 +4,14 @@ import asyncio
 import copy
 import time
 import uuid
+from pathlib import Path
 
 from opc.core.models import Phase, TaskStatus
 from opc.engine import OPCEngine
 
 import opc_bridge.openopc.adapter  # noqa: F401  The timers go outside the patches.
+from opc_bridge.openopc.plans import PlanReader
+from opc_bridge.openopc.records import records_of
 
 org_engines = []  # Org mode makes an engine for each message, and only those know the org's roles.
 parks = []  # (title, milliseconds) for each turn that ended parked.
@@ -46,14 +49,8 @@ async def park_copies(engine, item_id, count, at_once=1, pause=0.0, brief_bytes=
     item, task = await store.get_delegation_work_item(item_id), await store.get_runtime_task_for_work_item(item_id)
     if brief_bytes:
         item.metadata["prompt_contract"]["task_brief"] = "Read this.\n" * (brief_bytes // 11)
-    if ancestors:
-        [ancestor_id] = item.metadata["dependency_work_item_ids"]
-        ancestor = await store.get_delegation_work_item(ancestor_id)
-        item.metadata["dependency_work_item_ids"] = [str(uuid.uuid4()) for _ in range(ancestors)]
-        for ancestor.work_item_id in item.metadata["dependency_work_item_ids"]:
-            ancestor.run_id = ancestor.work_item_id
-            await store.save_delegation_work_item(ancestor)
-    copies = [await _copy(store, item, task) for _ in range(count)]
+    inputs = [await store.get_delegation_work_item(one) for one in item.metadata.get("dependency_work_item_ids", ())]
+    copies = [await _copy(engine, item, task, inputs * (ancestors or 1)) for _ in range(count)]
     times = []
 
     async def park(task, started):
@@ -66,17 +63,26 @@ async def park_copies(engine, item_id, count, at_once=1, pause=0.0, brief_bytes=
         started = time.perf_counter()
         await asyncio.gather(*(park(task, started) for task in copies[first : first + at_once]))
     for task in copies:
+        records_of(engine.opc_home).open_plans.pop(task.session_id).close()
         await store.save_task(task)
         await store.link_work_item_runtime_task(task.linked_work_item_id, task.id)
     return times
 
 
-async def _copy(store, item, task):
-    item, task = copy.deepcopy(item), copy.deepcopy(task)
+async def _copy(engine, item, task, inputs):
+    """A run of its own, whose plan is open and has been read, as it is while a dispatcher works."""
+    store, item, task = engine.store, copy.deepcopy(item), copy.deepcopy(task)
     item.work_item_id = item.projection_id = task.linked_work_item_id = str(uuid.uuid4())
     item.run_id = task.metadata["delegation_run_id"] = task.session_id = task.parent_session_id = str(uuid.uuid4())
     item.phase, task.status, task.id = Phase.AWAITING_HUMAN, TaskStatus.AWAITING_HUMAN, str(uuid.uuid4())
     item.metadata["shadow"] = {"item": item.work_item_id, "answers": 0, "taken": ""}
+    item.metadata["dependency_work_item_ids"] = [str(uuid.uuid4()) for _ in inputs]
+    for source, source_id in zip(map(copy.copy, inputs), item.metadata["dependency_work_item_ids"], strict=True):
+        source.work_item_id, source.projection_id, source.run_id = source_id, source_id, item.run_id
+        await store.save_delegation_work_item(source)
     task.metadata["shadow_ref"] = {"task_id": task.id, "role": task.assigned_to}
     await store.save_delegation_work_item(item)
+    reader = PlanReader(Path(store.db_path), item.run_id, task.project_id, task.metadata["workspace_root"])
+    records_of(engine.opc_home).open_plans[item.run_id] = reader
+    reader.read()
     return task
