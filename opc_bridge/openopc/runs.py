@@ -59,7 +59,10 @@ class LiveRun:
 
     def adopt(self, signers: Set[str]) -> None:
         """A role that signs is a shadow role, whatever the org file says."""
-        self.shadow_roles |= {role for role in signers if self.executor.org_engine.get_agent(role)}
+        self.shadow_roles |= set(filter(self.has_role, signers))
+
+    def has_role(self, role: str) -> bool:
+        return bool(self.executor.org_engine.get_agent(role))
 
     def take_again(self, item: WorkItem) -> None:
         """For a turn that only delivers what the item's holder answered in an earlier one."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 BESIDE_THE_REFERENCE = ["park", "rest", "memory", "workers"]
-OUR_OWN = ["scale", "large_inputs", "engine", "resuming", "sockets", "console", "audit", "soak"]
+OUR_OWN = ["scale", "large_inputs", "engine", "checking", "resuming", "sockets", "console", "audit", "soak"]
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
 parser.add_argument("--all", action="store_true", help=f"also run: {', '.join(OUR_OWN)}")

@@ -32,6 +32,7 @@ from opc_bridge.openopc.runs import (
 from opc_bridge.openopc.runtime_tasks import has_been_parked, is_parking, ref_for, run_id_of
 from opc_bridge.openopc.schema import CORPORATE, SEAT_FREE, SEAT_TAKEN, Checkpoint, MessageKey, Phase, TaskKey
 from opc_bridge.tasks import threads
+from shadow_tasks.signoffs.terms import DELIVERY
 
 patches.calls(
     f"{ENGINE}._load_company_runtime_snapshot",
@@ -124,7 +125,8 @@ async def _has_gates(run: LiveRun, task: Any) -> bool:
     except Exception:
         return True  # Nobody can tell. The check meets the same fault, and holds each turn until it passes.
     run.adopt(policy.signers)
-    return bool(policy.gates or run.shadow_roles)
+    gated = {gate.before for gate in policy.gates}
+    return bool(run.shadow_roles or gated & {DELIVERY, task.assigned_to} or any(map(run.has_role, policy.gated_roles)))
 
 
 async def _has_held_items(store: Any, tasks: list[Any]) -> bool:
