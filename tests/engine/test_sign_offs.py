@@ -301,5 +301,5 @@ def test_a_manager_and_a_holder_who_never_agree_stop_for_staff(company):
         company.submit(task := company.open_task("B", round=number), "Same answer.")
 
     assert "3 rounds without agreement" in company.wait_for_status(task, "failed")["status_reason"]
-    assert company.phase("B") == "awaiting_human"
+    company.wait_for_phase("B", "awaiting_human")
     assert not company.llm.calls_as("writer")
