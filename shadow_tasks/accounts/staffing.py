@@ -13,6 +13,7 @@ from shadow_tasks.audit import Action
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict
 from shadow_tasks.models import Account, AccountLink, ApiToken, AuditEntry, Grant, Status, Task
+from shadow_tasks.tasks.claims import why_not_holder
 from shadow_tasks.tasks.transitions import CLAIMABLE
 from shadow_tasks.tasks.triaging import free
 
@@ -147,5 +148,5 @@ def _revoke_links(actor: Account | None, links: QuerySet[AccountLink]) -> int:
 def _free_work_out_of_reach(actor: Account | None, account: Account, reason: str) -> None:
     account = Account.objects.get(id=account.id)  # An instance remembers the grants that it first read.
     for task in Task.objects.filter(holder=account, status__in=(*CLAIMABLE, Status.CLAIMED)):
-        if not (account.is_active and access.holds_role(account, task.role_id, task.project)):
+        if why_not_holder(account, task, by_machine=account.is_machine):
             free(actor, task, reason)

@@ -23,7 +23,7 @@ def differences(asked: Round, shown: list[AncestorOutput]) -> list[Difference]:
     earlier = rows.one(Round, task_id=asked.task_id, number=asked.number - 1) if asked.kind == Kind.SIGN_OFF else None
     if earlier is None:
         return []
-    before, after = ({one.upstream.item_id: one for one in outputs} for outputs in (ancestor_outputs(earlier), shown))
+    before, after = ({_name(one): one for one in outputs} for outputs in (ancestor_outputs(earlier), shown))
     found = [Difference("The request", diff.changes(earlier.brief, asked.brief), [])]
     for item_id, output in (before | after).items():
         (old_text, old_files), (new_text, new_files) = _content(before.get(item_id)), _content(after.get(item_id))
@@ -31,6 +31,10 @@ def differences(asked: Round, shown: list[AncestorOutput]) -> list[Difference]:
             Difference(output.upstream.title, diff.changes(old_text, new_text), diff.file_changes(old_files, new_files))
         )
     return [one for one in found if one.text or one.files]
+
+
+def _name(output: AncestorOutput) -> str | int:
+    return output.upstream.item_id or output.upstream.position
 
 
 def _content(output: AncestorOutput | None) -> tuple[str, list[CorporateArtifact]]:

@@ -11,9 +11,10 @@ from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict, Invalid, NotFound
-from shadow_tasks.models import Account, Ending, Gate, OrgRole, Role, Status, Task
+from shadow_tasks.models import Account, Ending, Gate, OrgRole, ReviewPolicy, Role, Status, Task
 from shadow_tasks.signoffs.terms import DELIVERY, Rule, Terms, gate_key
 from shadow_tasks.tasks.transitions import UNANSWERED, move
+from shadow_tasks.text import is_blank
 
 APPROVALS = range(1, 21)
 REMOVED = "An administrator removed the gate that asked for this sign-off."
@@ -43,6 +44,12 @@ def policy_in(projects: Collection[str]) -> Policy:
     return Policy(gates, frozenset(role.name for role in rows.fetch(Role, "WHERE signs_off")))
 
 
+def projects_signed_in(role: str) -> set[str]:
+    """Where the role stays with its people, whatever an org file says. An empty name stands for every project."""
+    projects = set(Gate.objects.filter(signer=role).values_list("project", flat=True))
+    return {""} if "" in projects or rows.one(Role, name=role, signs_off=True) else projects
+
+
 def rule_of(gate: Gate) -> Rule:
     terms = Terms(gate.approvals, frozenset(gate.named), gate.machines_may_sign)
     return Rule(gate.id, gate.signer_id, gate.before, terms)
@@ -67,17 +74,20 @@ def add_gate(
     if actor:
         access.require_admin(actor)
     limits.check_text(before + project, "The gate")
+    if before != DELIVERY and is_blank(before):
+        raise Invalid("Name the role that must wait, or the final delivery.")
     named_ids = sorted({account.id for account in named})
     gate = Gate(
         before=before.strip(),
         project=project.strip(),
-        approvals=len(named_ids) or 1 if approvals is None else approvals,
+        approvals=(len(named_ids) or 1) if approvals is None else approvals,
         named=named_ids,
         machines_may_sign=machines_may_sign,
     )
     with writing():
         gate.signer = ensure_role(signer)
-        if Gate.objects.filter(signer=gate.signer, before=gate.before, project__iexact=gate.project).exists():
+        alike = rows.where(Gate, signer_id=gate.signer_id, before=gate.before)
+        if any(other.project.casefold() == gate.project.casefold() for other in alike):
             raise Conflict(f"There is already a gate by which {gate}. Remove it first, to change it.", "gate_exists")
         _check(gate, named)
         validate(gate)
@@ -99,7 +109,11 @@ def _check(gate: Gate, named: Collection[Account]) -> None:
             f"The roles are: {', '.join(known)}.",
             "unknown_role",
         )
+    if gate.machines_may_sign and (gate.signer.people_only or gate.signer.review_policy != ReviewPolicy.NONE):
+        raise Invalid(f"The policies of {gate.signer_id} ask for a person, so machines cannot sign for it.")
     for account in named:
+        if not account.is_active:
+            raise Invalid(f"{account.username} is deactivated, and so cannot sign.")
         grants = account.grants.filter(role=gate.signer)
         if not (grants.filter(project__in=["", gate.project]) if gate.project else grants).exists():
             raise Invalid(f"{account.username} has not been granted the role {gate.signer_id}, and so cannot sign.")

@@ -52,10 +52,12 @@ def _authors(kind: str, role: Role, upstream: Iterable[Upstream]) -> set[str]:
 
 
 def recuse_afresh(task: Task) -> None:
-    """Inside `writing()`, after an approval or a change to the role's policy."""
+    """Inside `writing()`, after a change of its role, or to its role's policy."""
     number = task.rounds.get(number=task.round).upstream_round
-    authors = _authors(task.kind, task.role, rows.where(Upstream, task_id=task.id, round=number))
-    rows.update(task, recused=" ".join(sorted(authors | approvers_in(decisions_on(task)).keys())))
+    recused = _authors(task.kind, task.role, rows.where(Upstream, task_id=task.id, round=number))
+    if task.kind == Kind.SIGN_OFF:  # One who approved in a review may be asked to do that review again.
+        recused.update(approvers_in(decisions_on(task)))
+    rows.update(task, recused=" ".join(sorted(recused)))
 
 
 def decisions_on(task: Task) -> list[Submission]:

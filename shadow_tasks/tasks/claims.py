@@ -61,12 +61,16 @@ def worker_lease() -> timedelta:
 
 
 def check_may_hold(account: Account, task: Task, *, by_machine: bool, refusing: bool = False) -> None:
-    if not (account.is_active and access.holds_role(account, task.role_id, task.project)):
-        raise Forbidden(f"{account} does not hold the role {task.role_id} in this project.", "role_not_granted")
-    if by_machine and rows.one(Role, name=task.role_id, people_only=True):
-        raise Forbidden(f"Only people may do the work of {task.role_id}.", "people_only")
-    if refusal := why_not_signer(account, task, by_machine=by_machine, refusing=refusing):
+    if refusal := why_not_holder(account, task, by_machine=by_machine, refusing=refusing):
         raise refusal
+
+
+def why_not_holder(account: Account, task: Task, *, by_machine: bool, refusing: bool = False) -> Forbidden | None:
+    if not (account.is_active and access.holds_role(account, task.role_id, task.project)):
+        return Forbidden(f"{account} does not hold the role {task.role_id} in this project.", "role_not_granted")
+    if by_machine and rows.one(Role, name=task.role_id, people_only=True):
+        return Forbidden(f"Only people may do the work of {task.role_id}.", "people_only")
+    return why_not_signer(account, task, by_machine=by_machine, refusing=refusing)
 
 
 def why_not_claimable(account: Account, task: Task) -> Conflict | None:

@@ -12,6 +12,7 @@ from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import AccountKind, AuditEntry, Grant, Kind, ReviewPolicy, Role, Task
 from shadow_tasks.notifications.deriving import anything_configured
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks import claims
 from shadow_tasks.tasks.agenda import Agenda
 from shadow_tasks.tasks.rounds import current_round
@@ -91,12 +92,13 @@ def _escalate(task: Task) -> None:
     audit.record(Action.ESCALATED, None, task, note=obstacle, holder=holder)
     if fallback and not obstacle:
         claims.return_to_queue(task, role_id=fallback.name, attempts=0)
+        signers.recuse_afresh(task)
         audit.record(Action.HANDED_OVER, None, task, previous_role=role.name)
 
 
 def weakens(role: Role, fallback: Role) -> bool:
     """Whether work could pass in the fallback role with fewer people involved than its own role demands."""
-    if role.people_only and not fallback.people_only:
+    if (role.people_only and not fallback.people_only) or (fallback.own_work_allowed and not role.own_work_allowed):
         return True
     if role.review_policy == ReviewPolicy.ALL:
         return fallback.review_policy != ReviewPolicy.ALL
@@ -117,7 +119,7 @@ def _why_it_stays(task: Task, fallback: Role) -> str:
         why = "someone has a draft of it, or it is kept for them"
     elif weakens(task.role, fallback):
         why = "that role's policy is weaker"
-    elif not takers.exists():
+    elif not takers.exclude(account__in=task.recused.split()).exists():
         why = "nobody could take it there"
     elif task.kind == Kind.REVIEW and _reviews_work_of(task, fallback):
         why = "that role would review its own work"

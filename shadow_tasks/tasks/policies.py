@@ -13,7 +13,7 @@ from shadow_tasks.errors import Conflict, Invalid
 from shadow_tasks.models import Account, AccountKind, ReviewPolicy, Role, Status, Task
 from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
-from shadow_tasks.tasks.triaging import free
+from shadow_tasks.tasks.triaging import free, is_held
 
 DUE_HOURS = range(1, 366 * 24 + 1)
 
@@ -51,6 +51,8 @@ def set_role_policy(
         if own_work_allowed != before["own_work_allowed"]:
             for task in Task.objects.filter(role=role, status__in=UNANSWERED, kind__in=signers.JUDGING):
                 signers.recuse_afresh(task)
+                if is_held(task) and str(task.holder_id) in task.recused:
+                    free(actor, task, "The role's holders may no longer decide on their own work.")
         if people_only:
             held = Task.objects.filter(role=role, status__in=(*CLAIMABLE, Status.CLAIMED), holder__isnull=False)
             for task in held.filter(Q(holder__kind=AccountKind.MACHINE) | ~Q(claim_digest="")):

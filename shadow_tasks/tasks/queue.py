@@ -17,7 +17,7 @@ from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Status, Task, TaskCount
 from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.search import search_for
-from shadow_tasks.tasks.views import APPROVED_BY, VIEWS, Scope, View, scopes_of
+from shadow_tasks.tasks.views import APPROVED_BY, OWN_WORK_ALLOWED, VIEWS, Scope, View, scopes_of
 
 # SQLite joins at most 500 SELECTs.
 LANES_PER_STATEMENT = 200
@@ -96,7 +96,7 @@ def _equal(**values: str | None) -> Condition:
 def _lanes(account: Account, wanted: QueueFilter, view: View) -> Iterator[Condition]:
     statuses = [status for status in view.statuses if not wanted.statuses or status in wanted.statuses]
     scopes = scopes_of(account, view, role=wanted.role, project=wanted.project)
-    if not scopes or not statuses:
+    if not scopes:
         return
     if wanted.mine or view.own:
         # Unary plus keeps SQLite from choosing the role's index over the holder's.
@@ -105,8 +105,10 @@ def _lanes(account: Account, wanted: QueueFilter, view: View) -> Iterator[Condit
         limited = [_joined("OR", visible)] if all(params for _, params in visible) else []
         for status in statuses:
             yield _joined("AND", [_equal(holder_id=account.id, status=status), *limited])
-        if view.with_approvals and not wanted.statuses:
-            yield _joined("AND", [(APPROVED_BY, [account.id]), *limited])
+        if view.with_approvals and not wanted.mine:
+            # Given the bare column, SQLite would walk the status index.
+            in_status = (f"status || '' IN ({rows.marks(wanted.statuses)})", list(wanted.statuses))
+            yield _joined("AND", [(APPROVED_BY, [account.id]), *limited, *([in_status] if wanted.statuses else [])])
         return
     for scope in scopes:
         for status, role in _queues(scope, statuses):
@@ -131,7 +133,7 @@ def _shared_conditions(account: Account, view: View, after: Position | None) -> 
         yield "(reserved_until IS NULL OR reserved_until <= %s OR holder_id = %s)", [stored(timezone.now()), account.id]
         yield signers.MAY_TAKE, signers.may_take_parameters(account.id, by_machine=account.is_machine)
     if view.reviewing:
-        yield "holder_id != %s", [account.id]
+        yield f"(holder_id != %s OR {OWN_WORK_ALLOWED})", [account.id]
     if after and view.newest_first:
         yield "(updated_at, id) < (%s, %s)", [stored(after[1]), after[2]]
     elif after:

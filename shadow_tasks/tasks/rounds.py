@@ -9,6 +9,7 @@ from django.utils import timezone
 from shadow_tasks.accounts import access
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Role, Round, Status, Submission, Task, Upstream
+from shadow_tasks.signoffs.signers import why_not_signer
 from shadow_tasks.tasks.transitions import move
 from shadow_tasks.text import sha256
 
@@ -35,12 +36,6 @@ def open_round(task: Task, asked: Round, **changes: Any) -> None:
     """Inside `writing()`. Any claim ends, because its holder has not read this round; they are offered it first."""
     now = timezone.now()
     last_holder = rows.one(Account, id=task.holder_id) if task.holder_id else None
-    offer: dict[str, Any] = {"holder_id": None}
-    alone = changes.get("approvals_needed", 1) == 1 and str(task.holder_id) not in changes.get("recused", "")
-    if alone and last_holder and last_holder.is_active and access.holds_role(last_holder, task.role_id, task.project):
-        offer = {"reserved_until": now + (RESERVED_FOR_A_MACHINE if last_holder.is_machine else RESERVED_FOR_A_PERSON)}
-    if deadline := due_time(task.role, now):
-        changes |= {"deadline": deadline, "reminded_at": None, "escalated_at": None}
     rows.insert(asked)
     move(
         task,
@@ -51,9 +46,21 @@ def open_round(task: Task, asked: Round, **changes: Any) -> None:
         claimed_at=None,
         submitted_at=None,
         resumed_at=None,
-        **offer,
+        holder_id=None,
         **changes,
     )
+    # These follow the move, because the new round may have other terms, or another role.
+    if last_holder and _may_finish_alone(last_holder, task):
+        kept_for = RESERVED_FOR_A_MACHINE if last_holder.is_machine else RESERVED_FOR_A_PERSON
+        rows.update(task, holder_id=last_holder.id, reserved_until=now + kept_for)
+    if deadline := due_time(task.role, now):
+        rows.update(task, deadline=deadline, reminded_at=None, escalated_at=None)
+
+
+def _may_finish_alone(account: Account, task: Task) -> bool:
+    holds_role = account.is_active and access.holds_role(account, task.role_id, task.project)
+    barred = why_not_signer(account, task, by_machine=account.is_machine)
+    return holds_role and not barred and task.approvals_needed == 1
 
 
 def current_round(task: Task) -> Round:

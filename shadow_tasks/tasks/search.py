@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection
-from django.db.models import BooleanField, QuerySet
+from django.db.models import BooleanField, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from shadow_tasks.db.title_index import INDEX, PIECES, TASK
@@ -74,3 +74,8 @@ def _few_candidates(words: list[str]) -> str | None:
             if count <= FEW:
                 return str(rowids)
     return None
+
+
+def in_run(run_id: str) -> Q:
+    """It repeats the condition of the partial index, which is otherwise not used."""
+    return Q(run_id=run_id) & ~Q(run_id="")

@@ -47,6 +47,8 @@ def submit(
     if answer.files:  # Spare the storage what will be refused anyway.
         task = access.get_task(actor, task_id)
         if not claims.holds(actor, task, token) and _round_answered(actor, task, round) is None:
+            if round and claims.needs_no_claim(actor, task):
+                claims.check_may_hold(actor, task, by_machine=actor.is_machine)
             raise claims.why_not_held(actor, task, token)
     artifacts = [describe(upload) for upload in answer.files]
     submission = _unsaved_submission(actor, task_id, answer, artifacts, token)
@@ -105,7 +107,8 @@ def _sent_before(submission: Submission, round: int | None) -> bool:
 
 def _round_answered(actor: Account, task: Task, stated: int | None) -> int | None:
     """None if the account has had no part in the task. A signer need not have claimed it."""
-    if stated and task.kind == Kind.SIGN_OFF and access.holds_role(actor, task.role_id, task.project):
+    is_sign_off = task.kind == Kind.SIGN_OFF
+    if stated and is_sign_off and any(grant.covers(task.role_id, task.project) for grant in actor.held_grants):
         return stated
     taken = AuditEntry.objects.filter(task_id=task.id, action__in=[Action.CLAIMED, Action.ASSIGNED]).order_by("-id")
     for details in map(orjson.loads, taken.values_list("details", flat=True)):
@@ -125,10 +128,13 @@ def _accept(
     if answer.outcome == Outcome.REQUEST_CHANGES:
         submission.send_back = answers.work_to_send_back(answer, current_round(task))
     role, submission.round = rows.where(Role, name=task.role_id)[0], task.round
-    details = {"policy": _policy(task, role)}
+    details: dict[str, Any] = {"policy": _policy(task, role)}
     if task.kind == Kind.SIGN_OFF:
-        details["shown"] = _shown(task)
+        details["shown"] = _shown(task, approving=answer.outcome == Outcome.APPROVE)
+        claimant = task.holder_id if task.status == Status.CLAIMED else None
         if _decide(actor, task, submission):
+            if claimant not in (None, actor.id):
+                details["previous_holder"] = claimant
             move(task, accepted_status(task), holder_id=actor.id, submitted_at=timezone.now())
     else:
         policy = role.review_policy
@@ -163,12 +169,14 @@ def _policy(task: Task, role: Role) -> dict[str, Any]:
     return policy | terms | {"machines_may_sign": task.machines_may_sign}
 
 
-def _shown(task: Task) -> dict[str, Any]:
+def _shown(task: Task, *, approving: bool) -> dict[str, Any]:
     """The digests of all that a signer had before them."""
     asked = current_round(task)
-    work = [
-        {"text": sha256(one.text), "files": [file.sha256_hash for file in one.files]} for one in ancestor_outputs(asked)
-    ]
+    outputs = ancestor_outputs(asked)
+    # A file that arrived after an approval would pass as approved.
+    if approving and any(one.upstream.pending_files is not None for one in outputs):
+        raise Conflict("The files to be signed are still being copied. Look at them first.", "files_pending")
+    work = [{"text": sha256(one.text), "files": [file.sha256_hash for file in one.files]} for one in outputs]
     return {"brief": sha256(asked.brief), "work": work}
 
 

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.utils import timezone
 
 from shadow_tasks.models import AccountKind, Ending, EngineHost, Grant, Status, Task, TaskCount
+from shadow_tasks.signoffs import eligible
 from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
 
 # Counting stops here, and the page says "or more".
@@ -58,11 +59,21 @@ def _queues_without_takers() -> QuerySet[TaskCount]:
 
 
 def _without_takers() -> Q:
+    """Whole queues, and the sign-offs and reviews that too few accounts may decide."""
     projects = defaultdict(list)
     for role, project in _queues_without_takers().values_list("role", "project").distinct():
         projects[role].append(project)
-    places = [Q(role=role, project__in=names) for role, names in projects.items()]
-    return Q(status__in=CLAIMABLE, role__in=list(projects)) & Q(*places, _connector=Q.OR) if places else Q(pk__in=[])
+    short = eligible.short_of_deciders(MOST_COUNTED)
+    places = [Q(role=role, project__in=names, status__in=CLAIMABLE) for role, names in projects.items()]
+    within = Q(status__in=eligible.UNDECIDED, role__in={*projects, *short.values()})
+    return within & Q(*places, Q(id__in=list(short)), _connector=Q.OR)
+
+
+def _queues_short_of_takers() -> QuerySet[TaskCount]:
+    roles = set(eligible.short_of_deciders(MOST_COUNTED).values())
+    return TaskCount.objects.filter(
+        Q(id__in=_queues_without_takers()) | Q(role__in=roles, status__in=eligible.UNDECIDED)
+    )
 
 
 def _engine_is_up() -> Q:
@@ -102,7 +113,8 @@ CONCERNS = [
     Concern(
         "failed",
         "Failed",
-        "Workers could not do these. Retry, assign or cancel them; until then the engine waits.",
+        "These could not be done, or went through too many rounds without agreement. Retry, assign or cancel them; "
+        "until then the engine waits.",
         "bad",
         lambda: Q(status=Status.FAILED),
         queues=lambda: TaskCount.objects.filter(status=Status.FAILED),
@@ -126,10 +138,11 @@ CONCERNS = [
     Concern(
         "unstaffed",
         "No one can take it",
-        "No active account that may do this work holds the role in that project. An administrator can grant it.",
+        "Too few active accounts may do this work, or decide on it. An administrator can grant the role. "
+        "A sign-off's or a review's page says who is left out, and why.",
         "warn",
         _without_takers,
-        queues=_queues_without_takers,
+        queues=_queues_short_of_takers,
     ),
     Concern(
         "engine-down",

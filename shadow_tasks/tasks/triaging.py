@@ -118,7 +118,7 @@ def set_deadline(*, actor: Account, task_id: str, deadline: dt.datetime | None) 
 
 
 def acknowledge_alarm(*, actor: Account, task_id: str, reason: str) -> Task:
-    """Staff have looked into work that was completed without a submission. It still has no sign-off."""
+    """Staff have looked into work that was completed without a submission. It still has no answer."""
     access.require_staff(actor)
     check_reason(reason)
     with writing():

@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from shadow_tasks.accounts import access
-from shadow_tasks.models import Account, Status, Submission, Task, TaskCount
+from shadow_tasks.models import Account, Role, Status, Submission, Task, TaskCount
 from shadow_tasks.signoffs import signers
 
 
@@ -15,7 +15,7 @@ from shadow_tasks.signoffs import signers
 class View:
     statuses: tuple[str, ...]
     claimable: bool = False  # In roles that the account holds, and not reserved for someone else.
-    reviewing: bool = False  # In roles that the account reviews, and written by someone else.
+    reviewing: bool = False  # In roles that the account reviews, less its own work unless the role allows that.
     own: bool = False  # Held or answered by the account.
     with_approvals: bool = False  # Also the sign-offs that the account approved beside others.
     newest_first: bool = False
@@ -27,6 +27,7 @@ APPROVED_BY = f"""id IN (
     ON signed.id = answer.task_id AND signed.round = answer.round
     WHERE answer.author_id = %s AND outcome = 'approve' AND NOT late AND place + 1 < signed.approvals_needed
 )"""
+OWN_WORK_ALLOWED = f"role_id IN (SELECT name FROM {Role._meta.db_table} WHERE own_work_allowed)"
 ANSWERED = (Status.IN_REVIEW, Status.SUBMITTED, Status.RESUMED, Status.COMPLETED, Status.CANCELLED)
 VIEWS = {
     "available": View((Status.PENDING.value,), claimable=True),
@@ -81,12 +82,16 @@ def overview(account: Account, *, role: str = "", project: str = "") -> Overview
     own = _groups(grouped.format("holder_id = %s"), account.id)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     reserved = _groups(grouped.format("reserved_until > %s AND holder_id != %s"), now, account.id)
-    barred = f"""(NOT named = '' OR NOT recused = '') AND status IN ('pending', 'rework_requested')
+    # For a person this repeats the condition of a partial index. A machine is barred by more than that holds.
+    restricted = "kind IN ('sign_off', 'review')" if account.is_machine else "(NOT named = '' OR NOT recused = '')"
+    barred = f"""{restricted} AND status IN ('pending', 'rework_requested')
         AND NOT {signers.MAY_TAKE} AND (reserved_until IS NULL OR reserved_until <= %s OR holder_id = %s)"""
-    terms = signers.may_take_parameters(account.id, by_machine=False)
+    terms = signers.may_take_parameters(account.id, by_machine=account.is_machine)
     reserved += _groups(grouped.format(barred), *terms, now, account.id)
     beside_others = f"{APPROVED_BY} AND (holder_id IS NULL OR holder_id != %s)"
     approved = _groups(grouped.format(beside_others), account.id, account.id)
+    own_in_review = f"holder_id = %s AND status = 'in_review' AND NOT {OWN_WORK_ALLOWED}"
+    for_others = _groups(grouped.format(own_in_review), account.id)
 
     counts = {}
     for name, view in VIEWS.items():
@@ -96,7 +101,8 @@ def overview(account: Account, *, role: str = "", project: str = "") -> Overview
             if view.with_approvals:
                 counts[name] += _total(approved, View(tuple(Status.values)), scopes)
         else:
-            counts[name] = _total(queues, view, scopes) - _total(own if view.reviewing else reserved, view, scopes)
+            left_out = for_others if view.reviewing else reserved
+            counts[name] = _total(queues, view, scopes) - _total(left_out, view, scopes)
     visible = queues if account.can_triage else [one for one in queues if access.holds_role(account, *one[:2])]
     return Overview(counts, sorted({one[0] for one in visible}), sorted({one[1] for one in visible}))
 

@@ -10,11 +10,13 @@ from django.utils import timezone
 
 from shadow_tasks.db import rows
 from shadow_tasks.errors import Forbidden
-from shadow_tasks.models import Account, Role, Task
+from shadow_tasks.models import Account, Kind, Role, Task
 from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.transitions import CLAIMABLE
 
 EVERY_PROJECT = ""
+# In place of a project: the role is held by being an administrator, which is not enough for its sign-offs.
+AS_ADMINISTRATOR = None
 _FIRST = "ORDER BY priority, parked_at, id LIMIT 1"
 
 
@@ -22,16 +24,17 @@ _FIRST = "ORDER BY priority, parked_at, id LIMIT 1"
 class Wanted:
     account_id: str
     # Pairs of role and project.
-    queues: frozenset[tuple[str, str]]
+    queues: frozenset[tuple[str, str | None]]
     kinds: tuple[str, ...]
     # A task's id and round, for a worker that lost its lease and still has the work in hand.
     only: tuple[str, int] | None = None
 
     def allows(self, task: Task) -> bool:
         """The rule that `next_task` asks of the database."""
+        projects = [EVERY_PROJECT, task.project, *([] if task.kind == Kind.SIGN_OFF else [AS_ADMINISTRATOR])]
         return (
             task.status in CLAIMABLE
-            and ((task.role_id, EVERY_PROJECT) in self.queues or (task.role_id, task.project) in self.queues)
+            and any((task.role_id, project) in self.queues for project in projects)
             and task.kind in self.kinds
             and (not task.reserved_until or task.holder_id == self.account_id or task.reserved_until <= timezone.now())
             and signers.may_take(self.account_id, task, by_machine=True)
@@ -39,12 +42,12 @@ class Wanted:
         )
 
 
-def worker_queues(account: Account, roles: Collection[str]) -> frozenset[tuple[str, str]]:
+def worker_queues(account: Account, roles: Collection[str]) -> frozenset[tuple[str, str | None]]:
     """Naming no role means the granted ones, also for an administrator, whose worker must not take everyone's work."""
-    queues = {(grant.role_id, grant.project) for grant in account.held_grants}
+    queues: set[tuple[str, str | None]] = {(grant.role_id, grant.project) for grant in account.held_grants}
     granted = sorted({role for role, _ in queues})
     if account.is_superuser:
-        queues |= {(role, EVERY_PROJECT) for role in roles}
+        queues |= {(role, AS_ADMINISTRATOR) for role in roles}
     elif lacking := sorted(set(roles) - set(granted)):
         held = ", ".join(granted) or "none"
         raise Forbidden(
@@ -74,6 +77,8 @@ def next_task(wanted: Wanted) -> Task | None:
     heads, values = [], []
     for role, project in wanted.queues:
         place, names = ("role_id = %s AND project = %s", [role, project]) if project else ("role_id = %s", [role])
+        if project is AS_ADMINISTRATOR:
+            place += " AND kind != 'sign_off'"
         for status in CLAIMABLE:
             heads.append(f"(SELECT id FROM {Task._meta.db_table} WHERE status = %s AND {place} AND {free} {_FIRST})")
             values += [status.value, *names, *free_values]

@@ -12,9 +12,10 @@ from artifacts.uploads import Upload
 from shadow_tasks.accounts import tokens
 from shadow_tasks.accounts.accounts import RoleGrant, create_account
 from shadow_tasks.models import SignIn
+from shadow_tasks.signoffs.terms import Terms
 from shadow_tasks.tasks import claims, submitting
 from shadow_tasks.tasks.answers import Answer
-from shadow_tasks.tasks.parking import WorkRequest, park
+from shadow_tasks.tasks.parking import Ancestor, WorkRequest, park
 from tests.support.install import PASSWORD
 
 
@@ -40,6 +41,31 @@ def answered(task, author, text="Approved.", **fields):
     """Claim and submit. Returns the submission, and refreshes the task."""
     claims.claim(actor=author, task_id=task.id)
     _, submission = submitting.submit(actor=author, task_id=task.id, answer=Answer(text=text, **fields))
+    task.refresh_from_db()
+    return submission
+
+
+def draft(text="Launch on Monday.", **fields):
+    """An AI's work, which a sign-off can send back."""
+    return Ancestor("The press release", "writer", text, **{"item_id": "draft", "returnable": True, **fields})
+
+
+def written_by(author, role="legal", **fields):
+    """Work that this account has delivered, for another task to build on."""
+    submission = answered(parked(role=role), author, "My own words.")
+    return Ancestor("The opinion", role, submission_id=submission.id, **{"item_id": "opinion", **fields})
+
+
+def sign_off(approvals=1, named=(), machines=False, **fields):
+    terms = Terms(approvals, frozenset(one.id for one in named), machines)
+    return parked(**{"kind": "sign_off", "terms": terms, "ancestors": [draft()], **fields})
+
+
+def decided(task, signer, outcome="approve", text="", **fields):
+    """A signer's decision on the present round, with no claim. Returns the submission, and refreshes the task."""
+    task.refresh_from_db()
+    answer = Answer(text=text, outcome=outcome, **fields)
+    _, submission = submitting.submit(actor=signer, task_id=task.id, answer=answer, round=task.round)
     task.refresh_from_db()
     return submission
 

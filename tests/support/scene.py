@@ -10,6 +10,8 @@ from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Account, EngineHost, Notice, Task, WorkerNode
 from shadow_tasks.notifications import destinations
+from shadow_tasks.signoffs import gates, org_roles
+from shadow_tasks.signoffs.terms import gate_key
 from shadow_tasks.tasks import claims, engine, policies, reviewing
 from shadow_tasks.tasks.parking import Ancestor
 from tests.support import cast
@@ -103,4 +105,41 @@ def busy_day(suffix=""):
     )  # fmt: skip
     sessions.issue_api_token(actor=admin, account=drafter, name="gpu-1")
     account_links.invite(actor=admin, grants=[RoleGrant("design", "acme")], email="designer@example.com")
+    return SimpleNamespace(**locals())
+
+
+def org_file(*shadow_roles, home="/engine", roles=("writer", "counsel", "brand", "publisher")):
+    """An engine has read an org file in which these are the shadow roles."""
+    held = {name: name in shadow_roles for name in roles}
+    org_roles.note_roles(home=home, org="newsroom", held=held, saved_at=timezone.now())
+
+
+def launch(admin):
+    """One run: a release is sent back once, and now has one of its two approvals. An org file has lost both roles."""
+    ada = cast.account("ada", "counsel", display_name="Ada Okafor")
+    mei = cast.account("mei", "counsel", display_name="Mei Lin")
+    org_file("counsel", "brand")
+    gate = gates.add_gate(actor=admin, signer="counsel", before="publisher", approvals=2)
+    run = {"run_id": "run-7", "project": "acme"}
+
+    def ask(turn, text, prices):
+        return cast.sign_off(
+            2,
+            key=gate_key("publish", gate.id),
+            turn=turn,
+            role="counsel",
+            title="Sign off before: Publish the press release",
+            brief="Approve the release only if it can go out **as it stands**.",
+            ancestors=[cast.draft(text, files=[cast.upload("prices.csv", prices)])],
+            dependants={"publish": {"title": "Publish the press release", "role": "publisher"}},
+            **run,
+        )
+
+    sign_off = ask("1", "Acme Sleep cures insomnia.\n\nIt goes on sale on Monday.", b"sleep,9")
+    cast.decided(sign_off, ada)
+    cast.decided(sign_off, mei, "request_changes", "We cannot say that it cures anything.")
+    ask("2", "Acme Sleep may help you rest.\n\nIt goes on sale on Monday.", b"sleep,12")
+    cast.decided(sign_off, mei, text="Fine now.")
+    logo = cast.parked(title="Choose the launch logo", role="brand", **run)
+    org_file()
     return SimpleNamespace(**locals())
