@@ -33,9 +33,13 @@ class Command(BaseCommand):
         job = jobs.add_parser("export", help="write every entry")
         job.add_argument("--format", choices=export.WRITERS, help="default: csv for a .csv file, else jsonl")
         job.add_argument("-o", "--output", type=Path, help="a new file (default: standard output)")
-        job = jobs.add_parser("bundle", help="write one task's evidence as a ZIP archive")
-        job.add_argument("task_id")
-        job.add_argument("-o", "--output", type=Path, help="a new file (default: evidence-TASK_ID.zip)")
+        job = jobs.add_parser("bundle", help="write the evidence of one task, or of a run, as a ZIP archive")
+        subject = job.add_mutually_exclusive_group(required=True)
+        subject.add_argument("task_id", nargs="?")
+        subject.add_argument("--run", metavar="RUN_ID", help="every task of this run")
+        job.add_argument(
+            "-o", "--output", type=Path, help="a new file (default: evidence-TASK_ID.zip or evidence-run-RUN_ID.zip)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
@@ -46,6 +50,8 @@ class Command(BaseCommand):
                     self.stdout.write("{}:{}".format(*chain.head()))
                 case "export":
                     self.export(options["format"], options["output"])
+                case "bundle" if options["run"] is not None:
+                    self.run_bundle(options["run"].strip(), options["output"])
                 case "bundle":
                     self.bundle(options["task_id"].strip(), options["output"])
         except Refused as error:
@@ -83,6 +89,13 @@ class Command(BaseCommand):
         with (
             evidence.evidence_bundle(actor=None, task_id=task_id) as bundle,
             self.new_file(path or Path(f"evidence-{task_id}.zip")) as file,
+        ):
+            shutil.copyfileobj(bundle, file)
+
+    def run_bundle(self, run_id: str, path: Path | None) -> None:
+        with (
+            evidence.run_evidence(actor=None, run_id=run_id) as bundle,
+            self.new_file(path or Path(evidence.run_file_name(run_id))) as file,
         ):
             shutil.copyfileobj(bundle, file)
 
