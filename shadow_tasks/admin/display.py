@@ -5,7 +5,7 @@ from datetime import MAXYEAR, MINYEAR, datetime, timedelta
 from django.utils import timezone
 from django.utils.html import format_html
 
-from shadow_tasks.models import Ending, Status, Task
+from shadow_tasks.models import Ending, Outcome, Status, Task
 from shadow_tasks.tasks.transitions import UNANSWERED
 
 STATUSES: dict[str, tuple[str, str]] = {
@@ -22,7 +22,12 @@ STATUSES: dict[str, tuple[str, str]] = {
 ENDINGS: dict[str, tuple[str, str]] = {
     Ending.WITHDRAWN: ("Withdrawn", "plain"),
     Ending.WAIVED: ("Waived", "warn"),
-    Ending.BYPASSED: ("No sign-off", "bad"),
+    Ending.BYPASSED: ("No submission", "bad"),
+}
+DECISIONS: dict[str, tuple[str, str]] = {
+    Outcome.APPROVE: ("Approved", "good"),
+    Outcome.REQUEST_CHANGES: ("Changes requested", "warn"),
+    Outcome.REJECT: ("Rejected", "bad"),
 }
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from shadow_tasks import limits
 from shadow_tasks.admin.operations import Form
-from shadow_tasks.models import Role
+from shadow_tasks.models import Account, Role
 
 
 class Text(forms.CharField):
@@ -41,6 +41,11 @@ class Moment(forms.DateTimeField):
 
 def role_choice(**kwargs: Any) -> forms.ModelChoiceField:
     return forms.ModelChoiceField(Role.objects.order_by("name"), **kwargs)
+
+
+def account_label(account: Account) -> str:
+    name = f"{account.display_name} ({account.username})" if account.display_name else account.username
+    return f"{name}, a machine" if account.is_machine else name
 
 
 def understood(label: str) -> forms.BooleanField:

@@ -10,8 +10,10 @@ from django.utils import timezone
 from shadow_tasks.admin import display, presence
 from shadow_tasks.admin.notices import UNDELIVERED, Notices
 from shadow_tasks.admin.operations import page
+from shadow_tasks.admin.org_roles import DROPPED, OrgRoles
 from shadow_tasks.admin.tasks import Tasks
-from shadow_tasks.models import Notice, Status
+from shadow_tasks.models import Notice, OrgRole, Status
+from shadow_tasks.signoffs.org_roles import consequence_of_drop
 from shadow_tasks.tasks import triage
 
 EXAMPLES = 5
@@ -22,13 +24,15 @@ STACKED = (Status.PENDING, Status.REWORK_REQUESTED, Status.CLAIMED, Status.IN_RE
 
 def triage_page(request: HttpRequest) -> TemplateResponse:
     queues, concerns, notices = triage.queues(), [_concern(concern) for concern in triage.CONCERNS], _notices()
+    dropped = _dropped_roles()
     return page(
         request,
         "triage",
         "Triage",
         concerns=concerns,
         notices=notices,
-        all_clear=not any(one["count"] for one in [*concerns, notices]),
+        dropped=dropped,
+        all_clear=not any(one["count"] for one in [*concerns, notices, dropped]),
         legend=[display.STATUSES[status] for status in STACKED],
         depths=_depths(queues[:BARS]),
         waits=_waits(sorted(queues, key=lambda queue: queue.oldest)[:BARS]),
@@ -62,6 +66,16 @@ def _notices() -> dict[str, Any]:
         "url": Notices.list_url(state="undelivered"),
         "latest": undelivered.select_related("account", "destination").order_by("-id")[:EXAMPLES],
         "buttons": Notices.operations,
+    }
+
+
+def _dropped_roles() -> dict[str, Any]:
+    roles = OrgRole.objects.filter(DROPPED).order_by("dropped_at", "id")
+    return {
+        "count": roles.count(),
+        "url": OrgRoles.list_url(state="dropped"),
+        "roles": [(role, consequence_of_drop(role.name)) for role in roles[:EXAMPLES]],
+        "buttons": OrgRoles.operations,
     }
 
 

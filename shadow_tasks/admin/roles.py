@@ -5,14 +5,16 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import Q
 from django.http import HttpRequest
 
 from shadow_tasks import limits
 from shadow_tasks.admin.base import Records, link_to
 from shadow_tasks.admin.fields import role_choice
-from shadow_tasks.admin.operations import Form, Operation, page
+from shadow_tasks.admin.gates import Gates, with_terms
+from shadow_tasks.admin.operations import Form, Operation, actor_of, page
 from shadow_tasks.admin.tasks import Tasks
-from shadow_tasks.models import Account, ReviewPolicy, Role
+from shadow_tasks.models import Account, Gate, ReviewPolicy, Role
 from shadow_tasks.tasks import due_times, policies
 
 
@@ -22,10 +24,21 @@ class Policies(Form):
         choices=ReviewPolicy.choices,
         initial=ReviewPolicy.NONE,
         widget=forms.RadioSelect,
-        help_text="Staff and the role's reviewers approve. Nobody approves their own submission.",
+        help_text="Staff and the role's reviewers approve. A sign-off is not reviewed: the second choice keeps "
+        "machines from giving one, and the third also makes it need two people.",
     )
     people_only = forms.BooleanField(
         required=False, help_text="No machine may claim this role's work. Machines' present claims end."
+    )
+    signs_off = forms.BooleanField(
+        required=False,
+        help_text="Each of its items asks for approval, changes or rejection, and it stays a shadow role whatever an "
+        "org file says. To release the role, untick this and remove its gates.",
+    )
+    own_work_allowed = forms.BooleanField(
+        required=False,
+        help_text="Its holders may sign and review what they wrote themselves, as a company of one person must. "
+        "This also applies to open tasks.",
     )
     due_hours = forms.IntegerField(
         label="Due after (hours)",
@@ -69,8 +82,8 @@ class Roles(Records):
         Operation(
             "set_policies",
             "Change policies",
-            "They apply from now on. Work that awaits review still needs its approval, and due dates that are "
-            "already set stay as they are.",
+            "They apply from now on. Work that awaits review still needs its approval, an open sign-off needs the "
+            "approvals that its round began with, and due dates that are already set stay as they are.",
             lambda actor, role, **values: _set(actor, role.name, **values),
             "Policies saved",
             Policies,
@@ -78,13 +91,17 @@ class Roles(Records):
             bulk=False,
         )
     ]
-    list_display = ["role", "review_policy", "open_to", "due_after", "overdue_work_goes_to"]
+    list_display = ["role", "signs", "review_policy", "open_to", "due_after", "overdue_work_goes_to"]
     ordering = ["name"]
     search_fields = ["name"]
     search_help_text = "Name"
 
     def role(self, role: Role) -> str | None:
         return link_to(role)
+
+    @admin.display(description="Signs off")
+    def signs(self, role: Role) -> str | None:
+        return "Yes" if role.signs_off else None
 
     def open_to(self, role: Role) -> str:
         return "People only" if role.people_only else "People and machines"
@@ -104,6 +121,9 @@ class Roles(Records):
             role=record,
             weak_fallback=record.fallback_role and due_times.weakens(record, record.fallback_role),
             grants=record.grants.select_related("account").order_by("account__username", "project"),
+            gates=with_terms(Gate.objects.filter(Q(signer=record) | Q(before=record.name)).order_by(*Gates.ordering)),
+            gates_url=Gates.list_url(),
+            gate_buttons=[one for one in Gates.operations if one.allows(actor_of(request))],
             tasks_url=Tasks.list_url(role=record.name),
             buttons=self.buttons(request, record),
         )

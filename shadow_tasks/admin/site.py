@@ -16,7 +16,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from shadow_tasks.accounts import sessions
-from shadow_tasks.admin import credentials, home, notices, people, presence, records, roles, tasks
+from shadow_tasks.admin import credentials, gates, home, notices, org_roles, people, presence, records, roles, tasks
 from shadow_tasks.admin.base import Records
 from shadow_tasks.admin.operations import actor_of, refusal_of
 from shadow_tasks.admin.password import change_own_password
@@ -27,7 +27,7 @@ View = Callable[..., HttpResponse]
 MENU: dict[str, list[type[Records]]] = {
     "Tasks": [tasks.Tasks, records.Submissions, records.Files],
     "People and machines": [people.Accounts, people.Grants, credentials.Links, credentials.Tokens],
-    "Roles": [roles.Roles],
+    "Roles": [roles.Roles, gates.Gates, org_roles.OrgRoles],
     "Engines and workers": [presence.Engines, presence.Workers],
     "Notices": [notices.Notices, notices.Destinations],
     "Audit": [records.AuditTrail],

@@ -1,6 +1,6 @@
 """What staff can do to tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from django import forms
@@ -8,12 +8,12 @@ from django.db.models import Q
 
 from shadow_tasks import limits
 from shadow_tasks.admin.display import has_local_time
-from shadow_tasks.admin.fields import Erasure, Moment, Text, role_choice, understood
+from shadow_tasks.admin.fields import Erasure, Moment, Text, account_label, role_choice, understood
 from shadow_tasks.admin.operations import Form, Operation
 from shadow_tasks.audit import erasing
 from shadow_tasks.models import Account, Role, Status, Task
 from shadow_tasks.models.base import new_id
-from shadow_tasks.tasks import creating, ending, triaging
+from shadow_tasks.tasks import claims, creating, ending, triaging
 from shadow_tasks.tasks.transitions import OPEN, UNANSWERED
 
 ON_THE_TIMELINE = "It goes on the task's timeline, where the role's holders can read it."
@@ -45,22 +45,31 @@ class Remark(Form):
 
 class AccountChoice(forms.ModelChoiceField):
     def label_from_instance(self, account: Any) -> str:
-        name = f"{account.display_name} ({account.username})" if account.display_name else account.username
-        return f"{name}, a machine" if account.is_machine else name
+        return account_label(account)
 
 
 class Assignment(Remark):
     account = AccountChoice(
-        Account.objects.none(), label="To", help_text="Only accounts that hold the role are listed."
+        Account.objects.none(),
+        label="To",
+        help_text="Only accounts that hold the role, and may decide or answer, are listed.",
     )
     field_order = ["account"]
 
     def prepare(self, records: Sequence[Task]) -> None:
         roles, projects = {task.role_id for task in records}, {"", *(task.project for task in records)}
         holders = Account.objects.filter(Q(grants__role__in=roles, grants__project__in=projects) | Q(is_superuser=True))
-        cast(AccountChoice, self.fields["account"]).queryset = (
-            holders.filter(is_active=True).distinct().order_by("username")
-        )
+        holders = holders.filter(is_active=True).distinct().order_by("username")
+        # Once a choice has been sent, the action refuses it, and says why.
+        if not self.is_bound:
+            # Tasks that agree in these have the same takers, so one stands for them all.
+            samples = {(t.role_id, t.project, t.kind, t.named, t.recused, t.machines_may_sign): t for t in records}
+            holders = holders.filter(id__in=[one.id for one in holders if _may_hold_any(one, samples.values())])
+        cast(AccountChoice, self.fields["account"]).queryset = holders
+
+
+def _may_hold_any(account: Account, tasks: Iterable[Task]) -> bool:
+    return any(not claims.why_not_holder(account, task, by_machine=account.is_machine) for task in tasks)
 
 
 class Priority(Form):
@@ -79,7 +88,7 @@ class Deadline(Form):
 
 
 class Waiver(Reason):
-    understood = understood("I understand that the run goes on, and that nobody has done or signed off this work.")
+    understood = understood("I understand that the run goes on without this role's work or approval.")
 
 
 def _create(actor: Account, role: Role, **values: Any) -> Task:
@@ -107,7 +116,7 @@ OPERATIONS = [
         "acknowledge",
         "Acknowledge the alarm",
         "This takes the alarm off the triage page, and records who looked into it. It approves nothing: "
-        "the record still says that the work was completed without a sign-off.",
+        "the record still says that the work was completed without this role's answer.",
         _calling(triaging.acknowledge_alarm),
         "Acknowledged",
         Reason,
@@ -116,7 +125,8 @@ OPERATIONS = [
     Operation(
         "retry",
         "Retry",
-        "A failed task goes back to its queue, and workers get a full set of attempts again.",
+        "A failed task goes back to its queue, and workers get a full set of attempts again. One that stopped after "
+        "too many rounds is allowed as many again.",
         _calling(triaging.retry),
         "Back in the queue",
         Remark,
@@ -174,10 +184,11 @@ OPERATIONS = [
     ),
     Operation(
         "waive",
-        "Waive the sign-off",
+        "Waive",
         "The engine goes on without this role's answer. What depends on it runs, and is told that staff waived the "
-        "step and that nobody signed it off. A submission that awaits review is not used. Your name and reason go "
-        "on the record. This cannot be undone. To stop the work that follows instead, cancel the task.",
+        "step, and that this role neither did nor approved it. A submission that awaits review is not used, nor are a "
+        "sign-off's approvals so far. Your name and reason go on the record. This cannot be undone. To stop the work "
+        "that follows instead, cancel the task.",
         lambda actor, task, reason, understood: ending.waive(actor=actor, task_id=task.id, reason=reason),
         "Waived",
         Waiver,

@@ -6,7 +6,8 @@ from django.contrib import admin, messages
 from django.contrib.admin.views.main import ORDER_VAR, SEARCH_VAR, ChangeList
 from django.db.models import Case, Q, QuerySet, When
 from django.http import FileResponse, HttpRequest, HttpResponseRedirect
-from django.urls import path
+from django.urls import path, reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_GET, require_POST
 
 from shadow_tasks.admin import display, task_operations
@@ -16,9 +17,9 @@ from shadow_tasks.admin.operations import Form, actor_of, page, refusal_of
 from shadow_tasks.admin.task_page import describe_task
 from shadow_tasks.audit import evidence
 from shadow_tasks.errors import Invalid
-from shadow_tasks.models import Account, Role, Task, TaskCount
+from shadow_tasks.models import Account, Kind, Role, Task, TaskCount
 from shadow_tasks.tasks import reviewing, triage
-from shadow_tasks.tasks.search import matching
+from shadow_tasks.tasks.search import in_run, matching
 from shadow_tasks.tasks.transitions import UNANSWERED
 
 COUNTED_BY = ("status", "role", "project")
@@ -43,7 +44,7 @@ def _counted_filters(request: HttpRequest) -> dict[str, str]:
 def _queues_listed_by_age(request: HttpRequest) -> QuerySet[TaskCount] | None:
     """None unless the list is some whole queues, in its usual order."""
     concern, filters = _concern_of(request), _counted_filters(request)
-    if any(request.GET.get(name) for name in (ORDER_VAR, SEARCH_VAR, "holder")):
+    if any(request.GET.get(name) for name in (ORDER_VAR, SEARCH_VAR, "holder", "run")):
         return None
     if concern:
         return concern.queues().filter(**filters) if concern.queues else None
@@ -58,7 +59,7 @@ class NarrowRows(ChangeList):
     """Sorting is what makes a long list slow, so it sorts as few rows and columns as it can."""
 
     def get_results(self, request: HttpRequest) -> None:
-        shown = ["title", "status", "ending", "role", "project", "priority", "parked_at", "deadline"]
+        shown = ["title", "status", "ending", "kind", "role", "project", "priority", "parked_at", "deadline"]
         self.queryset = self.queryset.only(*shown, "holder__username", "holder__display_name")
         super().get_results(request)
         if (queues := _queues_listed_by_age(request)) is not None and not self.show_all:
@@ -81,6 +82,8 @@ class Tasks(Records):
         role_filter(),
         choice("Project", "project", lambda: [(name, name) for name in triage.known_projects()]),
         account_filter("Holder", "holder"),
+        # It shows only when a link has named a run.
+        choice("Run", "run", list, in_run),
     ]
     sortable_by = ["priority", "arrived", "due"]
     search_fields = ["title"]
@@ -104,11 +107,13 @@ class Tasks(Records):
         return matching(queryset, search_term), False
 
     def known_count(self, request: HttpRequest) -> int | None:
-        if any(request.GET.get(name) for name in (SEARCH_VAR, "attention", "holder")):
+        if any(request.GET.get(name) for name in (SEARCH_VAR, "attention", "holder", "run")):
             return None
         return triage.count_tasks(**_counted_filters(request))
 
     def task(self, task: Task) -> str | None:
+        if task.kind == Kind.SIGN_OFF:
+            return format_html("{} {}", link_to(task), display.badge(task.get_kind_display()))
         return link_to(task)
 
     @admin.display(description="Status")
@@ -136,15 +141,25 @@ class Tasks(Records):
         return [
             path("<slug:object_id>/review/", view(require_POST(self.review)), name="review"),
             path("<slug:object_id>/evidence/", view(require_GET(self.evidence)), name="evidence"),
+            path("run/<path:run_id>/evidence/", view(require_GET(self.run_evidence)), name="run_evidence"),
             *super().get_urls(),
         ]
+
+    def shortcuts(self, request: HttpRequest) -> list[tuple[str, str]]:
+        run_id = request.GET.get("run", "")
+        known = run_id and Task.objects.filter(in_run(run_id)).exists()
+        return [("Download the run's evidence", reverse("admin:run_evidence", args=[run_id]))] if known else []
+
+    def run_evidence(self, request: HttpRequest, run_id: str) -> FileResponse:
+        bundle = evidence.run_evidence(actor=actor_of(request), run_id=run_id)
+        return FileResponse(bundle, as_attachment=True, filename=evidence.run_file_name(run_id))
 
     def evidence(self, request: HttpRequest, object_id: str) -> FileResponse:
         bundle = evidence.evidence_bundle(actor=actor_of(request), task_id=object_id)
         return FileResponse(bundle, as_attachment=True, filename=f"evidence-{object_id}.zip")
 
     def record_page(self, request: HttpRequest, record: Task, status: int = 200, **context: Any) -> Any:
-        context |= describe_task(actor_of(request), record)
+        context |= describe_task(actor_of(request), record) | {"run_url": self.list_url(run=record.run_id)}
         return page(request, "task", record.title, status, buttons=self.buttons(request, record), **context)
 
     def review(self, request: HttpRequest, object_id: str) -> Any:

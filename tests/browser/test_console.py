@@ -1,7 +1,9 @@
 """The console in a real browser. Set SCREENSHOT_DIR to keep a picture of each step."""
 
+import json
 import os
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -73,12 +75,12 @@ def test_triage(install, new_page, inspect):
 
     follow(page, "Triage")
     follow(page, "审核品牌手册")
-    press(page, "Waive the sign-off")
+    press(page, "Waive")
     inspect(page, "waive")
     page.get_by_label("Reason").fill("The client has dropped the brand book.")
     page.get_by_label("I understand").check()
-    press(page, "Waive the sign-off")
-    expect(page.get_by_text("No sign-off was delivered for this round.")).to_be_visible()
+    press(page, "Waive")
+    expect(page.get_by_text("No answer was delivered for this round.")).to_be_visible()
 
     follow(page, "Tasks")
     inspect(page, "tasks")
@@ -174,3 +176,67 @@ def test_a_machine_drafts_and_a_person_sends_it_back_then_signs(install, page, i
     inspect(page, "approved")
     assert machine.get(task).json()["status"] == "completed"
     assert "intact" in install.manage("audit", "verify").stdout
+
+
+def test_gates_a_sign_off_and_the_evidence_of_its_run(install, new_page, inspect):
+    install.python("from tests.support import cast, scene; scene.launch(cast.account('owner', admin=True))")
+    install.serve()
+    page = new_page()
+    sign_in(page, install, "owner")
+    expect(page.locator("#dropped li").filter(has_text="counsel")).to_contain_text("still held as a signer")
+    inspect(page, "dropped")
+    with page.expect_navigation():
+        page.locator("#dropped li").filter(has_text="brand").get_by_role("button", name="Acknowledge").click()
+    press(page, "Acknowledge")
+    expect(page.locator("#dropped li")).to_have_count(1)
+
+    follow(page, "Roles")
+    follow(page, "Org files")
+    inspect(page, "org-files")
+    follow(page, "Gates")
+    follow(page, "Add a gate")
+    page.get_by_label("Who signs").select_option("counsel")
+    page.get_by_label("Before").select_option(label="The final delivery")
+    page.get_by_label("Mei Lin").check()
+    inspect(page, "new-gate")
+    press(page, "Add a gate")
+    expect(page.get_by_role("row", name="The final delivery")).to_contain_text("1 approval, from Mei Lin.")
+    inspect(page, "gates")
+
+    follow(page, "counsel")
+    press(page, "Change policies")
+    page.get_by_label("Signs off").check()
+    inspect(page, "policies")
+    press(page, "Change policies")
+    expect(page.get_by_text("each of its items is a sign-off")).to_be_visible()
+    inspect(page, "signer-role")
+    with page.expect_navigation():
+        page.locator("#gates li").filter(has_text="final delivery").get_by_role("button", name="Remove gate").click()
+    page.get_by_label("I understand").check()
+    inspect(page, "remove-gate")
+    press(page, "Remove gate")
+    expect(page.locator("#gates li")).to_have_count(1)
+
+    follow(page, "its tasks")
+    follow(page, "Sign off before: Publish the press release")
+    expect(page.locator("#signed pre")).to_contain_text("Acme Sleep may help you rest.")
+    expect(page.locator("#round-2")).to_contain_text("1 of 2 approvals")
+    expect(page.locator("#deciders")).to_have_text("Ada Okafor")
+    inspect(page, "sign-off")
+    task_id = page.url.split("/")[-3]
+    install.client("ada").post(f"/tasks/{task_id}/submit", json={"outcome": "approve", "round": 2}).raise_for_status()
+    page.reload()
+    expect(page.locator("#round-2")).to_contain_text("Signed off")
+    phone = new_page(phone=True)
+    sign_in(phone, install, "owner")
+    phone.goto(page.url)
+    inspect(phone, "phone-signed-off")
+
+    follow(page, "The run's tasks")
+    expect(page.get_by_text("2 in all")).to_be_visible()
+    inspect(page, "run")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the run's evidence").click()
+    with ZipFile(download.value.path()) as archive:
+        manifest = json.loads(archive.read("manifest.json"))
+    assert (len(manifest["decisions"]), len(manifest["gates"]), manifest["problems"]) == (4, 3, [])

@@ -47,15 +47,19 @@ class Row:
     body: dict[str, Any] = field(default_factory=dict)
     # The scene's name for what fills the route's parameter, or the whole URL of a route that is a pattern.
     on: str = "held"
+    # Tells this row from another of the same route.
+    case: str = ""
 
     @property
     def name(self):
-        return f"{self.method} {self.route} {self.body.get('action', '')}".strip()
+        return f"{self.method} {self.route} {self.body.get('action', self.case)}".strip()
 
 
 API, TASK = "api/v1/", "api/v1/tasks/<slug:task_id>"
 NEW_PASSWORD = "a brand new password"
 NEW_TASK = {"title": "New", "description": "Do it", "assigned_role": "legal"}
+
+SIGNERS_ONLY = (401, 404, 404, 200, 403, 403, 403)
 
 HEALTH = Row("GET", API + "health", public(200))
 REST = [
@@ -71,6 +75,9 @@ REST = [
     Row("POST", TASK + "/messages", role_only(204), {"text": "Which terms?"}),
     Row("POST", TASK + "/claim", (401, 404, 404, 200, 200, 403, 200), on="pending"),
     Row("POST", TASK + "/submit", holder_only(200), {"deliverable_text": "Approved."}),
+    # Only people who are granted the role sign, and they need no claim.
+    Row("POST", TASK + "/claim", SIGNERS_ONLY, on="unsigned", case="a sign-off"),
+    Row("POST", TASK + "/submit", SIGNERS_ONLY, {"outcome": "approve", "round": 1}, on="unsigned", case="a sign-off"),
     Row("POST", TASK + "/heartbeat", holder_only(200)),
     Row("POST", TASK + "/unclaim", holder_only(200)),
     Row("POST", TASK + "/fail", holder_only(200), {"reason": "Cannot"}),
@@ -152,6 +159,7 @@ CONSOLE = [
         on="in_review",
     ),
     Row("GET", "admin/shadow_tasks/task/<slug:object_id>/evidence/", staff_only(200), on="in_review"),
+    Row("GET", "admin/shadow_tasks/task/run/<path:run_id>/evidence/", staff_only(200), on="run"),
     action("task", "assign", "pending", staff_only, account="{lawyer}"),
     action("task", "release", "held", staff_only),
     action("task", "reprioritise", "held", staff_only, priority=1),
@@ -186,6 +194,11 @@ CONSOLE = [
     *adding("role", admin_only, 302, name="new", review_policy="all"),
     *record("role", "role"),
     action("role", "set_policies", "role", admin_only, review_policy="none"),
+    listing("gate"),
+    *adding("gate", admin_only, 302, signer="legal", before="before:"),
+    action("gate", "remove", "gate", admin_only),
+    listing("orgrole"),
+    action("orgrole", "acknowledge", "dropped", staff_only),
     listing("enginehost"),
     listing("workernode"),
     listing("notice"),

@@ -10,12 +10,12 @@ from rest_framework.test import APIClient
 
 from shadow_tasks import audit
 from shadow_tasks.accounts import staffing
-from shadow_tasks.models import AccountLink, ApiToken, Destination
+from shadow_tasks.models import AccountLink, ApiToken, Destination, OrgRole
 from shadow_tasks.tasks import claims
 from shadowproject import urls
 from tests.support import cast
 from tests.support.permissions import CALLERS, HEALTH, MATRIX, OUT
-from tests.support.scene import busy_day
+from tests.support.scene import busy_day, launch
 
 STRANGERS = CALLERS[:3]
 
@@ -72,8 +72,14 @@ def scene(db, settings):
         "link": AccountLink.objects.get(),
         "token": ApiToken.objects.get(),
         "role": held.role,
+        "gate": launch(day.admin).gate,
+        "dropped": OrgRole.objects.get(name="brand"),
+        "unsigned": cast.sign_off(project="acme"),
     }
-    ids = {name: record.pk for name, record in records.items() if hasattr(record, "pk")} | {"csv": "csv"}
+    ids = {name: record.pk for name, record in records.items() if hasattr(record, "pk")} | {
+        "csv": "csv",
+        "run": "run-7",
+    }
     return [*strangers, day.lawyer, day.drafter, staff, day.admin], ids
 
 

@@ -155,7 +155,7 @@ def test_an_accepted_answer_cannot_be_steered(as_staff, lawyer, task):
 
 
 def test_a_waiver_is_deliberate_and_one_at_a_time(as_staff, staff, task):
-    assert "nobody signed it off" in words(as_staff.ask("waive", task))
+    assert "neither did nor approved it" in words(as_staff.ask("waive", task))
     assert as_staff.do("waive", task, reason="Counsel is away").status_code == 400
     assert as_staff.do("waive", task, cast.parked(), reason="Counsel is away", understood="on").status_code == 400
     assert task.status == "pending"

@@ -72,7 +72,7 @@ def test_an_acknowledged_alarm_leaves_triage_but_not_the_record(as_staff, staff,
 
     assert concerns(as_staff)["bypassed"] == set()
     assert (task.status, task.ending, last_entry("alarm_acknowledged")[0]) == ("cancelled", "bypassed", staff.id)
-    assert "No sign-off was delivered for this round" in as_staff.read(url_of(task))
+    assert "No answer was delivered for this round" in as_staff.read(url_of(task))
     cast.parked(key=task.key, turn="2")
     engine.raise_alarm(task_id=task.id, reason="And again")
     assert concerns(as_staff)["bypassed"] == {task}
