@@ -26,5 +26,9 @@ def task_url(task_id: str) -> str:
     return f"{public_url()}/tasks/{task_id}"
 
 
+def console_url() -> str:
+    return f"{public_url()}/admin/"
+
+
 def download_path(artifact_id: str) -> str:
     return f"/api/v1/artifacts/{artifact_id}/download"

@@ -8,9 +8,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from shadow_tasks import audit
+from shadow_tasks.audit import Action
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
-from shadow_tasks.models import AuditEntry, Channel, Destination, Notice, NoticeCursor, Task
+from shadow_tasks.models import AuditEntry, Channel, Destination, Notice, NoticeCursor, Task, Topic
 from shadow_tasks.notifications import routing
 
 MAIL = "mail"
@@ -63,6 +64,13 @@ def _notices(outlet: str, entries: list[AuditEntry]) -> Iterator[Notice]:
     directory, oldest = routing.Directory(), (timezone.now() - OLDEST_MAIL_NEWS).isoformat()
     for entry in entries:
         task, details = tasks.get(entry.task_id), orjson.loads(entry.details)
+        if entry.action == Action.ROLE_DROPPED:
+            dropped = {"topic": Topic.ROLE_DROPPED.value, "entry_id": entry.id}
+            if destination and routing.hears_of_role(destination, details["role"]):
+                yield Notice(channel=destination.channel, destination_id=outlet, lane=outlet, **dropped)
+            elif outlet == MAIL and entry.created_at > oldest:
+                for person in directory.reachable_staff():
+                    yield Notice(channel=Channel.EMAIL.value, account_id=person, lane=person, **dropped)
         if task is None or (topic := routing.topic_of(entry, details)) is None:
             continue
         about = {"task_id": task.id, "entry_id": entry.id}

@@ -6,10 +6,14 @@ import orjson
 
 from shadow_tasks import links
 from shadow_tasks.models import AuditEntry, Notice, Review, Submission, Topic
+from shadow_tasks.notifications.dropped_roles import DroppedRole, dropped_role
+from shadow_tasks.signoffs.gates import projects_signed_in
 from shadow_tasks.tasks.files import files_by
 
 
 def payload(notice: Notice) -> bytes:
+    if notice.topic == Topic.ROLE_DROPPED:
+        return _role_dropped(dropped_role(notice))
     if notice.task is None or notice.entry_id is None:
         return orjson.dumps({"type": "test", "timestamp": notice.created_at, "data": {}}, option=orjson.OPT_UTC_Z)
     entry = AuditEntry.objects.get(id=notice.entry_id)
@@ -26,6 +30,12 @@ def payload(notice: Notice) -> bytes:
     if notice.topic == Topic.COMPLETED and notice.destination and notice.destination.account_id:
         data["result"] = _result(Submission.objects.get(id=details["submission"]))
     return orjson.dumps({"type": f"task.{notice.topic}", "timestamp": entry.created_at, "data": data})
+
+
+def _role_dropped(dropped: DroppedRole) -> bytes:
+    still_held = "" in projects_signed_in(dropped.role)
+    data = {"role": dropped.role, "org": dropped.org, "still_held": still_held, "url": links.console_url()}
+    return orjson.dumps({"type": "role.dropped", "timestamp": dropped.recorded_at, "data": data})
 
 
 def _result(submission: Submission) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from shadow_tasks.accounts import access
 from shadow_tasks.audit import Action
-from shadow_tasks.models import Account, AuditEntry, Channel, Destination, Grant, Role, Status, Task, Topic
+from shadow_tasks.models import Account, AuditEntry, Channel, Destination, Grant, Kind, Role, Status, Task, Topic
+from shadow_tasks.signoffs import signers
 from shadow_tasks.tasks.transitions import CLAIMABLE, UNANSWERED
 
 TOPICS: dict[str, Topic] = {
@@ -28,9 +29,11 @@ TOPICS: dict[str, Topic] = {
     Action.WITHDRAWN: Topic.WITHDRAWN,
     Action.BYPASSED: Topic.BYPASSED,
     Action.ENGINE_OVERDUE: Topic.ENGINE_OVERDUE,
+    Action.WENT_AHEAD: Topic.WENT_AHEAD,
 }
 ENDINGS = {Topic.COMPLETED, Topic.FAILED, Topic.CANCELLED}
 PERSONAL = {Topic.ASSIGNED, Topic.DUE_SOON}
+OFFERS = {Topic.NEW_WORK, Topic.REWORK, Topic.CHANGED, Topic.DUE_SOON}
 # A call to act is not sent to people once the task has left these statuses.
 NEWS_WHILE: dict[str, tuple[str, ...]] = {
     Topic.NEW_WORK: CLAIMABLE,
@@ -55,6 +58,8 @@ def topic_of(entry: AuditEntry, details: dict[str, Any]) -> Topic | None:
 def is_still_news(topic: str, task: Task) -> bool:
     if topic == Topic.ENGINE_OVERDUE:
         return task.engine_due
+    if topic in (Topic.NEW_WORK, Topic.UNSTAFFED) and task.status == Status.CLAIMED:
+        return task.approvals_needed > 1  # One signer's claim leaves work for the others.
     return topic not in NEWS_WHILE or task.status in NEWS_WHILE[topic]
 
 
@@ -65,6 +70,17 @@ def wants(destination: Destination, topic: str, task: Task, role: str) -> bool:
     if creator := destination.account:
         return topic in ENDINGS and task.created_by_id == creator.id and access.can_see(creator, task)
     return topic not in PERSONAL and (topic != Topic.COMPLETED or destination.channel == Channel.WEBHOOK)
+
+
+def hears_of_role(destination: Destination, role: str) -> bool:
+    """An org file belongs to no project, so a destination that is kept to one, such as a client's, is not told."""
+    return destination.role in ("", role) and not destination.project and not destination.account_id
+
+
+def is_barred_from_offer(account: Account, topic: str, task: Task) -> bool:
+    """They may have approved while the notice waited. Staff are reminded of what nobody else can take."""
+    is_offer = topic in OFFERS and not (topic == Topic.DUE_SOON and (account.can_triage or task.submitted_at))
+    return is_offer and not signers.may_take(account.id, task, by_machine=account.is_machine)
 
 
 class Directory:
@@ -97,6 +113,13 @@ class Directory:
 
     def _team(self, task: Task) -> set[str]:
         return {grant.account_id for grant in self._granted(task)}
+
+    def _takers(self, task: Task) -> set[str]:
+        """The team, less those whom the task's terms leave out."""
+        return {one for one in self._team(task) if signers.may_take(one, task, by_machine=self._active[one].is_machine)}
+
+    def reachable_staff(self) -> set[str]:
+        return self._reachable(self._staff)
 
     def _reviewers(self, task: Task, author_id: str | None) -> set[str]:
         reviewers = {grant.account_id for grant in self._granted(task) if grant.can_review} - {author_id}
@@ -144,12 +167,26 @@ class Directory:
                 yield topic, [holder]
             case Topic.BYPASSED:
                 yield topic, [holder, *self._staff]
+            case Topic.WENT_AHEAD:
+                yield topic, self._answerers(task) | self._staff
+            case Topic.COMPLETED:  # Another signer's decision ends a claim.
+                yield Topic.REASSIGNED, [details.get("previous_holder")]
             case Topic.FAILED | Topic.ENGINE_OVERDUE:
                 yield topic, self._staff
 
     def _offer(self, topic: Topic, task: Task) -> Iterator[tuple[Topic, set[str]]]:
-        team = self._team(task)
-        yield (topic, team) if team else (Topic.UNSTAFFED, self._staff)
+        takers = self._takers(task)
+        given = len(signers.decisions_on(task)) if task.approvals_needed > 1 else 0
+        # First, because each account is told one thing, and staff who can sign must still hear that too few can.
+        if len(takers) + given < task.approvals_needed:
+            yield Topic.UNSTAFFED, self._staff
+        yield topic, takers
+
+    def _answerers(self, task: Task) -> set[str]:
+        """Those who have answered its present round, or still may."""
+        if task.kind == Kind.SIGN_OFF:
+            return self._takers(task) | {one.author_id for one in signers.decisions_on(task)}
+        return {task.holder_id} if task.holder_id else self._takers(task)
 
     def _responsible(self, task: Task, details: dict[str, Any]) -> set[str]:
         """Whoever the task waits for."""
@@ -157,12 +194,13 @@ class Directory:
             return self._reviewers(task, details["holder"])
         if details["status"] == Status.FAILED:
             return self._staff
-        return self._reachable([details["holder"]] if details["holder"] else self._team(task))
+        alone = details["holder"] and task.approvals_needed == 1
+        return self._reachable([details["holder"]] if alone else self._takers(task))
 
     def _correspondents(self, entry: AuditEntry, task: Task) -> set[str]:
         """The holder and those already in the thread. A first question goes to whoever can answer it."""
         if entry.action == Action.MAIL:
-            return {task.holder_id} if task.holder_id else self._team(task)
+            return self._answerers(task)
         earlier = AuditEntry.objects.filter(task_id=task.id, action=Action.MESSAGE, id__lt=entry.id)
         involved = self._reachable([task.holder_id, task.created_by_id, *earlier.values_list("actor_id", flat=True)])
         return involved - {entry.actor_id} or (self._team(task) if entry.actor_id in self._staff else self._staff)

@@ -19,6 +19,7 @@ from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.models import AuditEntry, Channel, Notice, NoticeLane, Topic
 from shadow_tasks.notifications import outbox, payloads, routing, transports, wording
+from shadow_tasks.notifications.dropped_roles import dropped_role
 
 State = Notice.State
 BACK_OFF_SECONDS = (5, 30, 120, 600, 1800, 3600, 2 * 3600, 4 * 3600, 8 * 3600, 8 * 3600)
@@ -127,11 +128,17 @@ def send_next(lane: str) -> bool:
 def _is_owed(notice: Notice, role: str) -> bool:
     """Asked at the last moment, because rights and tasks change while a notice waits."""
     task, account, destination = notice.task, notice.account, notice.destination
+    if notice.topic == Topic.ROLE_DROPPED:
+        if destination:
+            return routing.hears_of_role(destination, dropped_role(notice).role)
+        return bool(account and account.email and account.is_active and account.can_triage)
     if task is None:
         return True
     if destination and not routing.wants(destination, notice.topic, task, role):
         return False
     if account and not (account.email and access.can_see(account, task)):
+        return False
+    if account and routing.is_barred_from_offer(account, notice.topic, task):
         return False
     return notice.channel == Channel.WEBHOOK or routing.is_still_news(notice.topic, task)
 
