@@ -14,7 +14,7 @@ from typing import Any
 
 from shadow_tasks.worker.authors import Handler, in_thread
 from shadow_tasks.worker.faults import Fault, NodeFault, describe
-from shadow_tasks.worker.options import KINDS, MAX_TOKENS_FIELDS, check_range
+from shadow_tasks.worker.options import DEFAULT_KINDS, KINDS, MAX_TOKENS_FIELDS, check_range
 from shadow_tasks.worker.providers import PROVIDERS
 from shadow_tasks.worker.runner import ShadowWorker
 
@@ -32,7 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--username", help="or SHADOW_WORKER_USERNAME")
     add("--password", help="better given as SHADOW_WORKER_PASSWORD")
     add("--role", action="append", help="may be repeated (default: every role granted to the account)")
-    add("--kind", action="append", dest="kinds", choices=KINDS, help="may be repeated (default: all but delegate)")
+    add(
+        "--kind",
+        action="append",
+        dest="kinds",
+        choices=KINDS,
+        help=f"may be repeated (default: {', '.join(DEFAULT_KINDS)})",
+    )
     add("--name", help="how staff see this node (default: the host name)")
 
     add = parser.add_argument_group("who does the work").add_argument

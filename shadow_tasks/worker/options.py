@@ -13,8 +13,8 @@ from dotenv import dotenv_values
 
 from shadow_tasks.worker.faults import NodeFault
 
-KINDS = ("work", "review", "synthesize", "delegate")
-# Dividing work among a manager's reports is left for a person, unless a handler asks for it.
+KINDS = ("work", "review", "synthesize", "delegate", "sign_off")
+# Dividing work among a manager's reports, and signing off, are left for a person unless they are asked for.
 DEFAULT_KINDS = KINDS[:3]
 MAX_TOKENS_FIELDS = ("max_tokens", "max_completion_tokens")
 
