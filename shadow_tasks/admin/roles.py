@@ -25,7 +25,7 @@ class Policies(Form):
         initial=ReviewPolicy.NONE,
         widget=forms.RadioSelect,
         help_text="Staff and the role's reviewers approve. A sign-off is not reviewed: the second choice keeps "
-        "machines from giving one, and the third also makes it need two people.",
+        "machines from giving one, and the third also makes it need two people, unless its gate names its signers.",
     )
     people_only = forms.BooleanField(
         required=False, help_text="No machine may claim this role's work. Machines' present claims end."
