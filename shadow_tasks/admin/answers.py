@@ -9,8 +9,7 @@ from shadow_tasks.admin import display, policy_words
 from shadow_tasks.db import rows
 from shadow_tasks.models import Account, Review, Status, Submission, Task
 from shadow_tasks.tasks.files import files_by
-
-ACCEPTED = (Status.SUBMITTED, Status.RESUMED, Status.COMPLETED)
+from shadow_tasks.tasks.transitions import ACCEPTED
 
 
 @dataclass(frozen=True)

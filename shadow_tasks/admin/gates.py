@@ -91,7 +91,7 @@ class Gates(Records):
         "Add a gate",
         "From now on, and in runs that are under way, the work that you choose waits until the signer has approved "
         "what it builds on. If the plan has no such sign-off, one is opened. The signer stays a shadow role, whatever "
-        "an org file says. A gate cannot be edited, and removing it lets the waiting work go ahead.",
+        "an org file says. To change a gate, add the new one first, and then remove the old one.",
         _add,
         "Gate added",
         NewGate,

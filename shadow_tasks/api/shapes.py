@@ -14,6 +14,7 @@ from shadow_tasks.tasks.ancestors import AncestorOutput, ancestor_outputs, whole
 from shadow_tasks.tasks.engine import engine_is_online
 from shadow_tasks.tasks.files import files_by
 from shadow_tasks.tasks.rounds import current_round, latest_submission
+from shadow_tasks.tasks.transitions import ACCEPTED
 from shadow_tasks.text import sha256
 
 
@@ -147,6 +148,8 @@ class TaskDetail(TaskRow):
 
 def task_detail(task: Task, viewer: Account) -> TaskDetail:
     asked, submission = current_round(task), latest_submission(task)
+    if task.kind == Kind.SIGN_OFF and task.status not in ACCEPTED:  # One approval of two is not the task's outcome.
+        submission = None
     holder = viewer if task.holder_id == viewer.id else rows.by_id(Account, [task.holder_id]).get(task.holder_id or "")
     files = submission_files(task, [submission])[submission.id] if submission else []
     outputs = ancestor_outputs(asked) if task.engine_home else []

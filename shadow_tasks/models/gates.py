@@ -7,7 +7,10 @@ from shadow_tasks.models.base import Identified
 
 
 class Gate(Identified):
-    """Before any turn of one role, or before the final delivery, another role must sign. It is never edited."""
+    """Before any turn of one role, or before the final delivery, another role must sign. It is never edited.
+
+    To change one, its successor is added before it is removed, so that nothing slips through in between.
+    """
 
     signer = models.ForeignKey(Role, models.PROTECT, related_name="gates")
     before = models.CharField(max_length=NAME_CHARACTERS, blank=True, help_text="Empty means the final delivery.")
@@ -16,9 +19,6 @@ class Gate(Identified):
     named = models.JSONField(default=list, blank=True, help_text="The ids of the only accounts that count, if any.")
     machines_may_sign = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["signer", "before", "project"], name="one_gate")]
 
     def __str__(self) -> str:
         what = f"any turn of {self.before}" if self.before else "the final delivery"

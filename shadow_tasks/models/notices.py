@@ -36,7 +36,7 @@ class Topic(models.TextChoices):
     WITHDRAWN = "withdrawn", "Withdrawn by the engine"
     BYPASSED = "bypassed", "Alarm: completed without a submission"
     ENGINE_OVERDUE = "engine_overdue", "Still waiting for the engine"
-    WENT_AHEAD = "went_ahead", "New work began without this sign-off"
+    WENT_AHEAD = "went_ahead", "New work began without this answer"
     ROLE_DROPPED = "role_dropped", "An org file has taken a role from its people"
     COMPLETED = "completed", "Completed"
     ACCOUNT = "account", "Invitation or password reset"

@@ -113,6 +113,7 @@ class Task(Identified):
             models.Index(fields=["parked_at"], name="task_alarm", condition=Q(ending="bypassed", acknowledged_at=None)),
             models.Index(fields=["lease_expires_at"], name="task_lease", condition=Q(lease_expires_at__isnull=False)),
             models.Index(fields=["updated_at"], name="task_outbox", condition=Q(engine_due=True)),
+            models.Index(fields=["status", "kind"], name="task_judging", condition=Q(kind__in=["sign_off", "review"])),
             models.Index(fields=["run_id"], name="task_run", condition=~Q(run_id="")),
             models.Index(fields=["status"], name="task_restricted", condition=~Q(named="") | ~Q(recused="")),
         ]

@@ -11,7 +11,7 @@ UNDECIDED = (Status.PENDING, Status.REWORK_REQUESTED, Status.CLAIMED)
 _SHORT = f"""
     SELECT id, role_id FROM {Task._meta.db_table} task
     WHERE status IN ('pending', 'rework_requested', 'claimed')
-    AND (kind = 'sign_off' OR (kind = 'review' AND status != 'claimed'))
+    AND kind IN ('sign_off', 'review') AND (kind = 'sign_off' OR status != 'claimed')
     AND approvals_needed > (
         SELECT COUNT(DISTINCT account.id) FROM {Grant._meta.db_table} held
         JOIN {Account._meta.db_table} account ON account.id = held.account_id

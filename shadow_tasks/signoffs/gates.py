@@ -87,8 +87,11 @@ def add_gate(
     with writing():
         gate.signer = ensure_role(signer)
         alike = rows.where(Gate, signer_id=gate.signer_id, before=gate.before)
-        if any(other.project.casefold() == gate.project.casefold() for other in alike):
-            raise Conflict(f"There is already a gate by which {gate}. Remove it first, to change it.", "gate_exists")
+        if any(
+            other.project.casefold() == gate.project.casefold() and rule_of(other).terms == rule_of(gate).terms
+            for other in alike
+        ):
+            raise Conflict(f"There is already a gate by which {gate}, on these terms.", "gate_exists")
         _check(gate, named)
         validate(gate)
         gate.save()

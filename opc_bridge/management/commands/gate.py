@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from opc_bridge.openopc.org_files import is_shadow_agent
+from opc_bridge.openopc.org_files import CORPORATE
 from opc_bridge.openopc.orgs import load_orgs
 from opc_bridge.openopc.records import OpenOpcRecords
 from opc_bridge.tasks import threads, watching
@@ -91,11 +91,9 @@ def _learn_roles(wanted: str, python: str) -> None:
     watching.note_roles(records)
     if wanted != DELIVERY and wanted not in gates.engine_roles() and (opc_home() / "config").is_dir():
         with suppress(SetupError):
-            for org in load_orgs(opc_home(), python).by_id.values():
-                noted = OrgRole.objects.filter(home=records.home, org=org.id).values_list("name", "held_since")
-                held = {role: is_shadow_agent(agent) for role, agent in org.agents.items()}
-                held |= {role: since is not None for role, since in noted}
-                org_roles.note_roles(home=records.home, org=org.id, held=held, saved_at=datetime.now(timezone.utc))
+            if built_in := load_orgs(opc_home(), python).by_id.get(CORPORATE):
+                roles, now = dict.fromkeys(built_in.roles, False), datetime.now(timezone.utc)
+                org_roles.note_roles(home=records.home, org=f"{CORPORATE} (built in)", held=roles, saved_at=now)
 
 
 def _describe(gate: Gate) -> str:
