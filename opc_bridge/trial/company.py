@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Sequence
@@ -65,11 +66,17 @@ class Company(EngineSandbox):
 
     def start_server(self) -> None:
         """It starts in the background, and `api` waits for it."""
-        program = (
-            f"import sys; sys.path[:] = {sys.path!r}; from opc_bridge.trial import server; server.serve({PERSON!r})"
-        )
-        server = self._needed["server.log"] = self.spawn("server.log", sys.executable, "-c", program)
+        server = self._needed["server.log"] = self._call_in_server_code("server.log", f"serve({PERSON!r})")
         print(self._password, file=server.stdin, flush=True)
+
+    def add_gate(self, signer: str, before: str) -> None:
+        self.tasks()  # The account must be there.
+        adding = self._call_in_server_code("gate.log", f"add_gate({signer!r}, {before!r}, {PERSON!r})")
+        check(adding.wait(START_SECONDS) == 0, f"The gate could not be added.\n{self.read('gate.log')}")
+
+    def _call_in_server_code(self, log_name: str, call: str) -> subprocess.Popen[str]:
+        program = f"import sys; sys.path[:] = {sys.path!r}; from opc_bridge.trial import server; server.{call}"
+        return self.spawn(log_name, sys.executable, "-c", program)
 
     @cached_property
     def api(self) -> httpx.Client:

@@ -69,6 +69,28 @@ def refuse(company: Company) -> None:
     company.wait_for_status(task, "resumed")
 
 
+def gate(company: Company) -> None:
+    """The plan has no sign-off, so a gate opens one. The person sends the AI's draft back once."""
+    company.llm.plans["boss"] = [org.item("A", "analyst"), org.item("C", "writer", after="A")]
+    company.add_gate("legal", before="writer")
+    company.start_engine()
+    company.launch()()
+    task = company.open_task("C", kind="sign_off")
+    company.llm.outputs["A"] = "SECOND-DRAFT"
+
+    company.submit(task, "Cite the act.", outcome="request_changes")
+
+    task = company.open_task("C", round=2)
+    check("Cite the act." in company.llm.prompts_of("analyst"), "The author was not told what to change.")
+    check("SECOND-DRAFT" in task["brief_md"], "The signer was not shown the new draft.")
+    check_nobody_went_ahead(company)
+    company.submit(task, OPINION, outcome="approve")
+    company.wait_for_delivery()
+    given = company.llm.prompts_of("writer")
+    check(OPINION in given and "SECOND-DRAFT" in given, "The next role was not given the decision and the signed text.")
+    company.wait_for_status(task, "resumed")
+
+
 def manage(company: Company) -> None:
     """The person hands X to an AI clerk, sends it back once, approves it, and sums up."""
     roles = [role for role in org.standard_roles() if role["id"] != "legal"]
@@ -142,6 +164,7 @@ SCENARIOS: dict[str, Callable[[Company], None]] = {
     "Park work, and resume with the answer": park_and_answer,
     "Send an answer back for rework": rework,
     "Refuse a sign-off": refuse,
+    "Hold work at a gate, and request changes": gate,
     "Delegate and review as a manager": manage,
     "Restart while work is parked": restart,
     "Kill the engine while work is parked": kill_while_parked,

@@ -1,8 +1,9 @@
 """Who is left to decide on a sign-off or a review, and whether they are enough."""
 
 from django.db import connection
+from django.db.models import Q
 
-from shadow_tasks.models import Account, Grant, Kind, Role, Status, Submission, Task
+from shadow_tasks.models import Account, AccountKind, Gate, Grant, Kind, Role, Status, Submission, Task
 from shadow_tasks.signoffs import signers
 
 UNDECIDED = (Status.PENDING, Status.REWORK_REQUESTED, Status.CLAIMED)
@@ -51,3 +52,14 @@ def why_left_out(account: Account, task: Task) -> str:
     if account.is_machine and (task.role.people_only or (task.kind == Kind.SIGN_OFF and not task.machines_may_sign)):
         return "a machine"
     return "own work" if account.id in task.recused else ""
+
+
+def signers_at(gate: Gate) -> int:
+    """How many accounts could sign at the gate, in some project that it covers."""
+    accounts = Account.objects.filter(is_active=True, **{"id__in": gate.named} if gate.named else {})
+    grants = Grant.objects.filter(role=gate.signer_id, account__in=accounts)
+    if not gate.machines_may_sign:
+        grants = grants.filter(account__kind=AccountKind.PERSON)
+    if gate.project:
+        grants = grants.filter(Q(project="") | Q(project__iexact=gate.project))
+    return grants.values("account").distinct().count()

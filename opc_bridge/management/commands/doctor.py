@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection
 from opc_bridge.doctor import databases
 from opc_bridge.doctor.engine import check_engine
 from opc_bridge.doctor.findings import Finding, note, problem
+from opc_bridge.doctor.gates import check_gates
 from opc_bridge.doctor.roles import check_roles
 from shadowproject.config import opc_home
 
@@ -27,7 +28,10 @@ class Command(BaseCommand):
         absent = [note(f"{databases.describe_database()} does not exist yet. The first park or server makes it.")]
         sections: dict[str, list[Iterable[Finding]]] = {
             "Engine": [engine.findings],
-            "Roles": [check_roles(home, engine.built_in_roles, has_database, options["python"])],
+            "Roles": [
+                check_roles(home, engine.built_in_roles, has_database, options["python"]),
+                check_gates(home, engine.built_in_roles) if has_database else [],
+            ],
             "Database": [
                 databases.check_server() if has_database else absent,
                 databases.check_parks(home, has_database),

@@ -10,8 +10,9 @@ from opc_bridge.openopc.orgs import load_orgs
 from opc_bridge.openopc.records import OpenOpcRecords
 from opc_bridge.tasks import threads, watching
 from shadow_tasks.management.commands.token import find_account
-from shadow_tasks.models import Account, Gate, Grant, OrgRole
+from shadow_tasks.models import Account, Gate, OrgRole
 from shadow_tasks.signoffs import gates, org_roles
+from shadow_tasks.signoffs.eligible import signers_at
 from shadow_tasks.signoffs.terms import DELIVERY
 from shadow_tasks.text import storable
 from shadowproject.boot import boot
@@ -70,9 +71,8 @@ class Command(BaseCommand):
         projects = {path.name.casefold() for path in opc_home().glob("projects/*")}
         if gate.project and gate.project.casefold() not in projects:
             self.stdout.write(f"There is no project named {gate.project} yet. Check the spelling.")
-        holders = Grant.objects.filter(role=gate.signer, account__is_active=True).values("account").distinct().count()
-        if holders < gate.approvals:
-            self.stdout.write(f"It needs {gate.approvals}, and {holders} hold that role. Grant it with:")
+        if (holders := signers_at(gate)) < gate.approvals:
+            self.stdout.write(f"It needs {gate.approvals}, and {holders} can sign. Grant the role with:")
             self.stdout.write(f"  shadow-manage adduser NAME --role {gate.signer_id}")
 
     def list(self) -> None:

@@ -3,6 +3,7 @@
 import pytest
 
 from opc_bridge.trial import scenarios
+from tests.engine.test_gates import test_the_owner_gets_exactly_the_delivery_that_was_signed  # noqa: F401
 from tests.engine.test_modes import test_task_mode_across_a_restart_with_the_owner_chatting  # noqa: F401
 from tests.engine.test_no_stand_ins import (  # noqa: F401
     test_no_kind_of_work_answers_for_the_role_or_runs_past_a_decline,
@@ -10,7 +11,9 @@ from tests.engine.test_no_stand_ins import (  # noqa: F401
 )
 
 
-@pytest.mark.parametrize("scenario", [scenarios.park_and_answer, scenarios.rework], ids=lambda one: one.__name__)
+@pytest.mark.parametrize(
+    "scenario", [scenarios.park_and_answer, scenarios.rework, scenarios.gate], ids=lambda one: one.__name__
+)
 def test_the_trials_scenario(company, scenario):
     scenario(company)
 

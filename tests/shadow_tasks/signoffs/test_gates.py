@@ -77,7 +77,8 @@ def test_a_gate_cannot_promise_machines_what_the_role_forbids(machine, policy):
 def test_the_same_gate_is_not_added_twice():
     add(project="Étoile")
     with pytest.raises(Conflict, match="already a gate"):
-        add(project="étoile", approvals=2)
+        add(project="étoile")
+    assert add(project="étoile", approvals=2).approvals == 2, "its successor must be able to stand beside it"
 
 
 def test_only_an_administrator_changes_gates(staff):
