@@ -13,6 +13,7 @@ from shadow_tasks.accounts import account_links
 from shadow_tasks.tasks import engine
 from shadow_tasks.accounts.accounts import RoleGrant
 from shadow_tasks.tasks.parking import Ancestor, park
+from shadow_tasks.signoffs.terms import Terms
 from shadow_tasks.models import *
 from tests.support import cast
 """
@@ -64,6 +65,10 @@ def enter(page, name, password=PASSWORD):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def option(page, name):
+    return page.get_by_role("radio", name=name, exact=True)
 
 
 def editor(page, name="Your answer"):

@@ -5,10 +5,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from shadow_tasks import audit
 from shadow_tasks.accounts import account_links
 from shadow_tasks.accounts.accounts import RoleGrant
+from shadow_tasks.db.writing import writing
 from shadow_tasks.models import Role, Task
-from shadow_tasks.tasks import claims, ending, engine, messages, reviewing
+from shadow_tasks.signoffs.terms import Terms
+from shadow_tasks.tasks import claims, ending, engine, messages, reviewing, submitting
+from shadow_tasks.tasks.answers import Answer
 from shadow_tasks.tasks.parking import Ancestor
 from tests.support import cast
 
@@ -33,6 +37,11 @@ TERMS = """The subscription renews each month. Customers may cancel with **60 da
 | Duo | 2 | €26 |
 """
 OPINION = "We can publish, with **two changes**:\n\n1. Cut the notice period to 30 days.\n2. Announce price changes."
+RETURNABLE = {"item_id": "terms", "returnable": True}
+DEPENDANTS = {
+    "announce": {"title": "Write the announcement", "role": "writer"},
+    "publish": {"title": "Publish the checkout page", "role": "engineer"},
+}
 QUEUE = [
     ("Check the supplier contract for the roastery", "legal_counsel", 1, -3),
     ("Design the launch banner", "designer", 3, 20),
@@ -63,16 +72,13 @@ def build():
     context = {
         "ancestors": [
             Ancestor("Research the market", "analyst", "Rivals ask for 14 to 30 days' notice.", direct=False),
-            Ancestor("Draft the subscription terms", "writer", TERMS, pending_files=["prices.csv"]),
+            Ancestor("Draft the subscription terms", "writer", TERMS, pending_files=["prices.csv"], **RETURNABLE),
         ],
-        "dependants": [
-            {"title": "Write the announcement", "role": "writer"},
-            {"title": "Publish the checkout page", "role": "engineer"},
-        ],
+        "dependants": DEPENDANTS,
     }
     tasks = {
         "open": parked("Review the returns policy", **context),
-        "held": parked("Sign off the subscription terms", lawyer, priority=3, **context),
+        "held": parked("Advise on the subscription terms", lawyer, priority=3, **context),
         "taken": parked("Register the gift card scheme", colleague),
         "judging": parked("Review: the subscription terms", lawyer, kind="review", ancestors=context["ancestors"][1:]),
         "managing": parked(
@@ -104,7 +110,38 @@ def build():
     tasks["cancelled"] = parked("Check the radio advert", lawyer)
     ending.cancel(actor=staff, task_id=tasks["cancelled"].id, reason="The advert was dropped.")
 
+    tasks |= sign_offs(lawyer, colleague)
+
     paths = {name: f"/tasks/{task.id}" for name, task in tasks.items()}
     paths["invite"] = "/invite#" + account_links.invite(actor=None, grants=[RoleGrant("legal_counsel")])
     paths["reset"] = "/reset#" + account_links.issue_reset(None, colleague)
     print(json.dumps(paths))
+
+
+def sign_offs(lawyer, colleague):
+    def asked(title, text=TERMS, prices=b"Solo,14", turn="1", **fields):
+        draft = Ancestor("Draft the terms", "writer", text, files=[cast.upload("prices.csv", prices)], **RETURNABLE)
+        banner = "Fresh beans, every month. [Cancel at any time](https://coffee.example/terms)."
+        advert = Ancestor("Word the banner", "designer", banner, item_id="banner", returnable=True)
+        brief = "Approve these for publication in Germany and France."
+        fields |= {"role": "legal_counsel", "project": "coffee", "ancestors": [draft, advert], "dependants": DEPENDANTS}
+        return cast.parked(kind="sign_off", key=title, title=title, turn=turn, brief=brief, **fields)
+
+    def decided(task, signer, outcome, text="", **fields):
+        answer = Answer(text=text, outcome=outcome, **fields)
+        submitting.submit(actor=signer, task_id=task.id, answer=answer, round=task.round)
+        return task
+
+    title, both = "Sign off the subscription terms", Terms(2, frozenset({lawyer.id, colleague.id}))
+    first = asked(title, terms=both)
+    decided(first, lawyer, "request_changes", "The notice period may be 30 days at most.", send_back=["terms"])
+    second = asked(title, TERMS.replace("60", "30").replace("€14", "€15"), b"Solo,15", turn="2", terms=both)
+    rejected = decided(asked("Sign off the prize draw"), lawyer, "reject", "We have no licence for a lottery.")
+    with writing():
+        audit.record(audit.Action.WENT_AHEAD, None, rejected, note="Marketing began “Post the prize draw”.")
+    return {
+        "signing": decided(second, colleague, "approve"),
+        "half-signed": decided(asked("Sign off the gift card terms", terms=Terms(2)), lawyer, "approve"),
+        "not-named": asked("Sign off the loyalty scheme", terms=Terms(1, frozenset({colleague.id}))),
+        "rejected": rejected,
+    }

@@ -59,18 +59,26 @@ def test_every_screen_is_accessible_and_fits(scene, new_page, serious_violations
     check("missing", ".empty", "/tasks/no-such-task")
     for name in ("open", "taken", "judging", "reviewing", "rework", "waiting", "resumed", "cancelled"):
         check(name, ".timeline li", paths[name])
+    for name in ("half-signed", "not-named", "rejected", "signing"):
+        check(name, ".piece", paths[name])
+    page.locator(".option").nth(1).click()
+    page.locator(".piece .lucide-code").last.click()
+    check("sending-back", ".pieces-back")
 
     page.goto(url + paths["managing"])
     page.locator("#answer .lucide-plus").click()
     check("managing", "#answer [type=checkbox]")
     expect(page.locator(".answer-head .lucide-check")).to_be_visible()
 
+    page.on("dialog", lambda leaving: leaving.accept())  # The attached file is not sent.
     page.goto(url + paths["held"])
     page.locator("#answer textarea").fill("We can publish, once the notice period is cut to **30 days**.")
     attach(page, {"opinion.docx": b"x" * 48_000})
     page.locator("#ancestor-1 .lucide-eye").click()
     expect(page.locator(".preview pre")).to_be_visible()
+    page.locator(".option").first.click()
     check("held", ".answer-head .lucide-check")
+    page.goto(url + paths["managing"])
     page.locator("#answer > .actions .quiet").click()
     check("decline", ".modal")
     assert faults == []

@@ -37,7 +37,7 @@ def test_releasing_and_declining_both_keep_the_draft(portal, page):
 def test_a_review_task_is_approved_or_rejected_with_a_reason(portal, page):
     portal.claimed(page, "lawyer", kind="review")
     button(page, "Reject").click()
-    expect(page.get_by_role("alert")).to_have_text("Say what needs to change first.")
+    expect(page.get_by_role("alert")).to_have_text("Give your reason first.")
     editor(page, "Your verdict").fill("Clause 3\nis void.")
     button(page, "Reject").click()
     expect(standing(page)).to_contain_text("Waiting for the engine")

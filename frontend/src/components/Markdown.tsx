@@ -3,7 +3,7 @@ import { renderMarkdown } from "@/lib/markdown";
 import "./markdown.css";
 
 // Laying out more than this as rich text would stall the page.
-const LONGEST_RENDERED = 300_000;
+export const LONGEST_RENDERED = 300_000;
 
 /** The only place where a brief, a deliverable or a message becomes HTML. */
 export const Markdown = memo(function Markdown({ text, plain = false }: { text: string; plain?: boolean }) {

@@ -11,9 +11,10 @@ import {
   Equal,
   Eye,
   RotateCcw,
+  Stamp,
 } from "lucide-react";
-import type { Status } from "@/lib/api/types";
-import { priorityLevel } from "@/lib/format";
+import type { Status, TaskRow } from "@/lib/api/types";
+import { isUnanswered, priorityLevel } from "@/lib/format";
 import { useWords } from "@/lib/i18n";
 
 export const STATUS_LOOKS = {
@@ -28,12 +29,25 @@ export const STATUS_LOOKS = {
   cancelled: { icon: Ban, tone: "neutral" },
 } satisfies Record<Status, unknown>;
 
-export function StatusBadge({ status }: { status: Status }) {
+export function KindBadge({ kind }: Pick<TaskRow, "kind">) {
+  const t = useWords();
+  if (kind === "work") return null;
+  return (
+    <span className={kind === "sign_off" ? "badge tone-info" : "badge"}>
+      {kind === "sign_off" && <Stamp />}
+      {t.kind[kind]}
+    </span>
+  );
+}
+
+/** For the Done list, where an open sign-off is one that the viewer has approved and others have not. */
+export function StatusBadge({ status, kind }: Pick<TaskRow, "status" | "kind">) {
+  const t = useWords();
   const { icon: Icon, tone } = STATUS_LOOKS[status];
   return (
     <span className={`badge tone-${tone}`}>
       <Icon />
-      {useWords().status[status]}
+      {kind === "sign_off" && isUnanswered(status) ? t.signOff.othersAwaited : t.status[status]}
     </span>
   );
 }

@@ -42,3 +42,5 @@ export function priorityLevel(priority: number) {
   if (priority < 5) return "high";
   return priority === 5 ? "normal" : "low";
 }
+
+export const isUnanswered = (status: string) => ["pending", "claimed", "rework_requested"].includes(status);

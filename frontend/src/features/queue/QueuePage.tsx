@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { navigate, useHistoryState } from "wouter/use-browser-location";
 import { Button } from "@/components/Button";
 import { Empty, Pending } from "@/components/Placeholder";
-import { Priority, StatusBadge } from "@/components/TaskMarks";
+import { KindBadge, Priority, StatusBadge } from "@/components/TaskMarks";
 import { Ago, Due } from "@/components/Time";
 import { useAccount } from "@/lib/api/session";
 import type { TaskRow } from "@/lib/api/types";
@@ -81,9 +81,13 @@ function Row({ task, done, showProject }: { task: TaskRow; done: boolean; showPr
         <Priority priority={task.priority} />
         <span className="row-title">{task.title}</span>
         <span className="row-marks">
-          {task.kind !== "work" && <span className="badge">{t.kind[task.kind]}</span>}
+          <KindBadge kind={task.kind} />
           {task.round > 1 && <span className="badge">{t.task.round(task.round)}</span>}
-          {done ? <StatusBadge status={task.status} /> : task.deadline && <Due moment={task.deadline} />}
+          {done ? (
+            <StatusBadge status={task.status} kind={task.kind} />
+          ) : (
+            task.deadline && <Due moment={task.deadline} />
+          )}
         </span>
         <span className="row-facts">
           <span>{roleName(task.assigned_role)}</span>

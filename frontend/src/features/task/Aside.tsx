@@ -2,11 +2,10 @@ import type { ReactNode } from "react";
 import { Priority } from "@/components/TaskMarks";
 import { Ago, Due } from "@/components/Time";
 import type { Ancestor, Task } from "@/lib/api/types";
-import { fullTime, roleName } from "@/lib/format";
+import { fullTime, isUnanswered, roleName } from "@/lib/format";
 import { useWords } from "@/lib/i18n";
 import { revealAncestor } from "./Outputs";
 
-const UNANSWERED = ["pending", "claimed", "rework_requested"];
 /** How many steps of one kind the page shows unasked. */
 export const FEW = 5;
 
@@ -14,7 +13,7 @@ export function Details({ task }: { task: Task }) {
   const t = useWords();
   const due = task.deadline && (
     <>
-      {fullTime(task.deadline, t.locale)} {UNANSWERED.includes(task.status) && <Due moment={task.deadline} />}
+      {fullTime(task.deadline, t.locale)} {isUnanswered(task.status) && <Due moment={task.deadline} />}
     </>
   );
   return (

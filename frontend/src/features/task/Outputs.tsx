@@ -1,36 +1,17 @@
 /** Finished work as others read it: who made it, whether they are a person, and the hash of what they sent. */
-import { Bot, ChevronRight, CircleSlash, Code, Sparkles, User } from "lucide-react";
+import { ChevronRight, Code } from "lucide-react";
 import { useState } from "react";
 import { IconButton } from "@/components/Button";
 import { Markdown } from "@/components/Markdown";
 import { Ago } from "@/components/Time";
-import type { Ancestor, Artifact, Outcome, Submission, Task } from "@/lib/api/types";
+import type { Ancestor, Artifact, Submission, Task } from "@/lib/api/types";
 import { roleName } from "@/lib/format";
 import { useWords } from "@/lib/i18n";
 import { Fold } from "./Fold";
 import { FileList } from "./files/FileList";
 import { Hash } from "./files/Hash";
+import { AuthorKind, Byline, OutcomeBadge } from "./Marks";
 import { sentBackBy } from "./rounds";
-
-const AUTHOR_ICONS = { person: User, machine: Bot, ai: Sparkles, nobody: CircleSlash };
-const OUTCOME_TONES = { delegate: "info", approve: "good", reject: "bad", decline: "bad" };
-
-function AuthorKind({ kind, model }: { kind: Ancestor["author_kind"]; model?: string | null }) {
-  const Icon = AUTHOR_ICONS[kind];
-  return (
-    <span className={kind === "nobody" ? "badge tone-warning" : "badge"}>
-      <Icon />
-      {useWords().authorKind[kind]}
-      {model && ` · ${model}`}
-    </span>
-  );
-}
-
-function OutcomeBadge({ outcome }: { outcome: Outcome | null }) {
-  const t = useWords();
-  if (!outcome || outcome === "deliver") return null;
-  return <span className={`badge tone-${OUTCOME_TONES[outcome]}`}>{t.outcome[outcome]}</span>;
-}
 
 function Output({ text, hash, files }: { text: string; hash: string; files: Artifact[] }) {
   const t = useWords();
@@ -54,22 +35,17 @@ function Output({ text, hash, files }: { text: string; hash: string; files: Arti
 export function revealAncestor(position: number) {
   const card = document.getElementById(`ancestor-${position}`);
   for (const part of [card, card?.parentElement?.closest("details")]) part?.setAttribute("open", "");
-  card?.querySelector("summary")?.focus({ preventScroll: true });
+  (card?.querySelector("summary") ?? card)?.focus({ preventScroll: true });
   card?.scrollIntoView();
 }
 
 export function AncestorCard({ ancestor, position, open }: { ancestor: Ancestor; position: number; open: boolean }) {
   const t = useWords();
-  const role = roleName(ancestor.role);
   const summary = (
     <summary className="card-head">
       <ChevronRight className="chevron" />
       <strong className="grow">{ancestor.title}</strong>
-      <span className="byline">
-        <span className="muted">{ancestor.outcome ? `${ancestor.author}, ${role}` : role}</span>
-        <AuthorKind kind={ancestor.author_kind} />
-        <OutcomeBadge outcome={ancestor.outcome} />
-      </span>
+      <Byline ancestor={ancestor} />
     </summary>
   );
   return (
@@ -80,11 +56,18 @@ export function AncestorCard({ ancestor, position, open }: { ancestor: Ancestor;
   );
 }
 
-type SubmissionProps = { submission: Submission; feedback?: string; label?: string };
+type SubmissionProps = {
+  submission: Submission;
+  feedback?: string;
+  label?: string;
+  /** The task's earlier work, which names what a request for changes sent back. */
+  pieces?: Ancestor[];
+};
 
-export function SubmissionCard({ submission, feedback, label }: SubmissionProps) {
+export function SubmissionCard({ submission, feedback, label, pieces }: SubmissionProps) {
   const t = useWords();
   const { outcome, review } = submission;
+  const returned = pieces?.filter((piece) => submission.send_back.includes(piece.item_id)) ?? [];
   return (
     <article className="card">
       <header className="card-head">
@@ -103,6 +86,11 @@ export function SubmissionCard({ submission, feedback, label }: SubmissionProps)
       </header>
       <Assignments assignments={submission.delegations} />
       <Output text={submission.text} hash={submission.text_sha256} files={submission.artifacts} />
+      {returned.length > 0 && (
+        <p className="card-body returned">
+          <span className="muted">{t.task.sentBack}:</span> {returned.map((piece) => piece.title).join("; ")}
+        </p>
+      )}
       {review?.approved && <Verdict tone="good" title={t.task.approvedBy(review.reviewer)} text={review.comment} />}
       {feedback && <Verdict tone="warning" title={t.task.sentBack} text={feedback} />}
     </article>

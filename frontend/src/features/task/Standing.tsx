@@ -4,7 +4,6 @@ import { Button } from "@/components/Button";
 import { Field } from "@/components/Field";
 import { Form } from "@/components/Form";
 import { Modal } from "@/components/Modal";
-import { STATUS_LOOKS } from "@/components/TaskMarks";
 import { unwrap } from "@/lib/api/errors";
 import { api } from "@/lib/api/session";
 import type { Workspace } from "@/lib/api/types";
@@ -12,6 +11,8 @@ import { explain, useWords } from "@/lib/i18n";
 import { useKeptText } from "@/lib/useKeptText";
 import { ofTask, useTaskChange } from "./api";
 import { describeStanding } from "./describeStanding";
+import { headline } from "./headline";
+import { Approvals } from "./signoff/Approvals";
 
 type Props = { workspace: Workspace; onRefusal: (words: string) => void };
 
@@ -19,9 +20,10 @@ type Props = { workspace: Workspace; onRefusal: (words: string) => void };
 export function Standing({ workspace, onRefusal }: Props) {
   const t = useWords();
   const { task, allowed } = workspace;
-  const { icon: Icon, tone } = STATUS_LOOKS[task.status];
+  const { icon: Icon, tone, words } = headline(task, t);
   const claim = useTaskChange(task.id, () => unwrap(api.POST("/api/v1/tasks/{task_id}/claim", ofTask(task.id))));
-  const answering = allowed.outcomes.length > 0;
+  const answering = allowed.outcomes.length > 0 && !allowed.barred;
+  const claimable = allowed.claim && !task.sign_off;
 
   function tryClaim() {
     onRefusal("");
@@ -34,24 +36,25 @@ export function Standing({ workspace, onRefusal }: Props) {
         <Icon />
       </span>
       <div className="standing-text" role="status">
-        <strong>{t.status[task.status]}</strong>
+        <strong>{words}</strong>
         <p className="muted">{describeStanding(workspace, t)}</p>
         {task.status_reason && <p className="standing-reason">{task.status_reason}</p>}
       </div>
       <div className="actions">
         {allowed.release && <Release taskId={task.id} />}
-        {allowed.claim && (
+        {claimable && (
           <Button look="primary" busy={claim.isPending} onClick={tryClaim}>
             {t.task.claim}
           </Button>
         )}
-        {answering && <Button onClick={goToAnswer}>{t.task.jump}</Button>}
-        {!(allowed.claim || allowed.release || allowed.review) && (
+        {answering && <Button onClick={goToAnswer}>{task.sign_off ? t.signOff.jump : t.task.jump}</Button>}
+        {!(claimable || answering || allowed.release || allowed.review) && (
           <Link className="button" href="/">
             {t.task.findAnother}
           </Link>
         )}
       </div>
+      {task.sign_off && <Approvals terms={task.sign_off} />}
     </div>
   );
 }
@@ -59,7 +62,9 @@ export function Standing({ workspace, onRefusal }: Props) {
 function goToAnswer() {
   const form = document.getElementById("answer");
   form?.scrollIntoView();
-  form?.querySelector<HTMLElement>("select, textarea")?.focus({ preventScroll: true });
+  // A sign-off's form takes the focus itself, so that its choices come next and no stray key lands on one.
+  const first = form?.hasAttribute("tabindex") ? form : form?.querySelector<HTMLElement>("select, textarea");
+  first?.focus({ preventScroll: true });
 }
 
 function Release({ taskId }: { taskId: string }) {

@@ -1,22 +1,20 @@
 import { ArrowLeft, FileQuestion } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { Markdown } from "@/components/Markdown";
 import { Notice } from "@/components/Notice";
 import { Empty, Pending } from "@/components/Placeholder";
 import { hasStatus } from "@/lib/api/errors";
-import type { Task, Workspace } from "@/lib/api/types";
+import type { Workspace } from "@/lib/api/types";
 import { useHotkeys, useTitle } from "@/lib/hooks";
 import { useWords } from "@/lib/i18n";
-import { Details, FEW, Flow } from "./Aside";
-import { Answer } from "./answer/Answer";
-import { useAncestors, useWorkspace } from "./api";
-import { AncestorCard, Rework, SubmissionCard } from "./Outputs";
-import { ReviewForm } from "./ReviewForm";
-import { feedbackOn, placeSubmissions } from "./rounds";
-import { Section } from "./Section";
+import { Details, Flow } from "./Aside";
+import { useRoundContext, useWorkspace } from "./api";
 import { Standing } from "./Standing";
+import { NewRound } from "./signoff/NewRound";
+import { SignOff } from "./signoff/SignOff";
 import { Thread } from "./thread/Thread";
+import { WentAhead } from "./thread/WentAhead";
+import { Work } from "./Work";
 import "./task.css";
 
 export default function TaskPage({ id, backTo }: { id: string; backTo: string }) {
@@ -40,9 +38,10 @@ export default function TaskPage({ id, backTo }: { id: string; backTo: string })
 
 function Desk({ workspace }: { workspace: Workspace }) {
   const t = useWords();
-  const { task, allowed, rounds } = workspace;
-  const { current, sentBack, past } = placeSubmissions(workspace);
-  const ancestors = useAncestors(task.id, task.round);
+  const { task } = workspace;
+  const context = useRoundContext(task.id, task.round);
+  const [readRound, setReadRound] = useState(task.round);
+  const unread = !!task.sign_off && readRound !== task.round;
   const heading = useRef<HTMLHeadingElement>(null);
   // Kept here, because the form that was refused is gone by the time the refusal is read.
   const [refusal, setRefusal] = useState("");
@@ -59,75 +58,30 @@ function Desk({ workspace }: { workspace: Workspace }) {
   }, []);
 
   return (
-    <div className="desk">
-      <header className="desk-head stack">
-        <h1 ref={heading} tabIndex={-1}>
-          {task.title}
-        </h1>
-        {refusal && <Notice tone="warning">{refusal}</Notice>}
-        <Standing workspace={workspace} onRefusal={setRefusal} />
-      </header>
-      <aside className="desk-aside" aria-label={t.task.details}>
-        <Details task={task} />
-        <Flow task={task} ancestors={ancestors.data ?? []} />
-      </aside>
-      <div className="desk-main">
-        {/* Once there is an answer, it matters more than the question, except to whoever must judge one by the other. */}
-        <Question key={task.round} task={task} ancestors={ancestors} open={!(current || sentBack) || allowed.review} />
-        {task.feedback && (
-          <Section title={t.task.feedback} open={!current || allowed.review}>
-            <Rework task={task} earlier={sentBack} />
-          </Section>
-        )}
-        {current && (
-          <Section title={t.task.submission} open>
-            <SubmissionCard submission={current} />
-          </Section>
-        )}
-        {current && allowed.review && (
-          <ReviewForm key={current.id} taskId={task.id} submissionId={current.id} onDone={showStanding} />
-        )}
-        <Answer workspace={workspace} onDone={showStanding} />
-        {past.length > 0 && (
-          <Section title={t.task.history} count={past.length} open={false}>
-            {past.map((one) => (
-              <SubmissionCard key={one.id} submission={one} feedback={feedbackOn(one, rounds)} />
-            ))}
-          </Section>
-        )}
-        <Thread taskId={task.id} />
-      </div>
-    </div>
-  );
-}
-
-type QuestionProps = { task: Task; ancestors: ReturnType<typeof useAncestors>; open: boolean };
-
-/** One round's brief and earlier work. Answering does not fold them away under the reader. */
-function Question({ task, ancestors, open }: QuestionProps) {
-  const t = useWords();
-  const [unfolded] = useState(open);
-  const judging = task.kind === "review";
-  const nearest = ancestors.data?.filter((one) => one.direct).slice(0, FEW);
-  return (
     <>
-      <Section title={t.task.brief} open={unfolded}>
-        {task.assignment_md ? <Markdown text={task.assignment_md} /> : <p className="muted">{t.task.noBrief}</p>}
-      </Section>
-      {!ancestors.data && <Pending query={ancestors} />}
-      {!!ancestors.data?.length && (
-        <Section
-          title={judging ? t.task.underReview : t.task.inputs}
-          count={ancestors.data.length}
-          open={unfolded || judging}
-          eager
-        >
-          {ancestors.data.map((ancestor, position) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: an ancestor has no id but its position.
-            <AncestorCard key={position} ancestor={ancestor} position={position} open={!!nearest?.includes(ancestor)} />
-          ))}
-        </Section>
-      )}
+      {unread && <NewRound was={readRound} now={task.round} onRead={() => setReadRound(task.round)} />}
+      <div className="desk">
+        <header className="desk-head stack">
+          <h1 ref={heading} tabIndex={-1}>
+            {task.title}
+          </h1>
+          {refusal && <Notice tone="warning">{refusal}</Notice>}
+          <WentAhead workspace={workspace} />
+          <Standing workspace={workspace} onRefusal={setRefusal} />
+        </header>
+        <aside className="desk-aside" aria-label={t.task.details}>
+          <Details task={task} />
+          <Flow task={task} ancestors={context.data?.ancestor_tasks ?? []} />
+        </aside>
+        <div className="desk-main">
+          {task.sign_off ? (
+            <SignOff workspace={workspace} context={context} unread={unread} onDone={showStanding} />
+          ) : (
+            <Work workspace={workspace} context={context} onDone={showStanding} />
+          )}
+          <Thread task={task} />
+        </div>
+      </div>
     </>
   );
 }

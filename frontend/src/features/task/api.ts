@@ -1,5 +1,5 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { unwrap } from "@/lib/api/errors";
+import { ApiError, unwrap } from "@/lib/api/errors";
 import { keys } from "@/lib/api/keys";
 import { api } from "@/lib/api/session";
 
@@ -12,12 +12,19 @@ export function useWorkspace(id: string) {
   });
 }
 
-/** By round, so that one round's work is never shown under another's question. */
-export function useAncestors(id: string, round: number) {
+export type ContextQuery = ReturnType<typeof useRoundContext>;
+
+/** The earlier work of one round, and never of another: the server answers with whichever round is the latest. */
+export function useRoundContext(id: string, round: number) {
+  const client = useQueryClient();
   return useQuery({
-    queryKey: [...keys.task(id), "ancestors", round],
-    queryFn: ({ signal }) => unwrap(api.GET("/api/v1/artifacts/context/{task_id}", { ...ofTask(id), signal })),
-    select: (context) => context.ancestor_tasks,
+    queryKey: [...keys.task(id), "context", round],
+    async queryFn({ signal }) {
+      const context = await unwrap(api.GET("/api/v1/artifacts/context/{task_id}", { ...ofTask(id), signal }));
+      if (context.round === round) return context;
+      await client.invalidateQueries({ queryKey: [...keys.task(id), "workspace"] });
+      throw new ApiError(409, "stale_round");
+    },
   });
 }
 

@@ -5,7 +5,7 @@ import { describeStanding } from "./describeStanding";
 import { previewKind } from "./files/content";
 import { placeSubmissions, sentBackBy, startingPoint } from "./rounds";
 
-const allowed = { claim: false, release: false, review: false, outcomes: [] };
+const allowed = { claim: false, release: false, review: false, outcomes: [], barred: "" };
 
 test.each<[Partial<Task>, string]>([
   [{ status: "submitted", engine_online: true }, en.standing.submitted],

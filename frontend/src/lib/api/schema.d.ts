@@ -503,7 +503,8 @@ export interface components {
             claim: boolean;
             release: boolean;
             review: boolean;
-            outcomes: ("deliver" | "decline" | "approve" | "reject" | "delegate")[];
+            outcomes: ("deliver" | "decline" | "approve" | "reject" | "delegate" | "request_changes")[];
+            barred: string;
         };
         Ancestor: {
             shadow_task_id: string | null;
@@ -511,6 +512,8 @@ export interface components {
             role: string;
             title: string;
             direct: boolean;
+            item_id: string;
+            returnable: boolean;
             author: string;
             /** @enum {string} */
             author_kind: "ai" | "person" | "machine" | "nobody";
@@ -520,9 +523,10 @@ export interface components {
              *     * `approve` - Approve
              *     * `reject` - Reject
              *     * `delegate` - Delegate
+             *     * `request_changes` - Request Changes
              * @enum {string|null}
              */
-            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | null;
+            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | "request_changes" | null;
             deliverable_text: string;
             text_sha256: string;
             artifacts: components["schemas"]["Artifact"][];
@@ -606,6 +610,7 @@ export interface components {
              *     * `engine_overdue` - Still waiting for the engine
              *     * `message` - Message
              *     * `mail` - Mail
+             *     * `went_ahead` - New work began without it
              *     * `files_copied` - Files Copied
              *     * `downloaded` - Downloaded
              *     * `task_erased` - Task Erased
@@ -620,6 +625,9 @@ export interface components {
              *     * `granted` - Granted
              *     * `grant_removed` - Grant Removed
              *     * `role_changed` - Role Changed
+             *     * `role_dropped` - Dropped from an org file
+             *     * `gate_added` - Gate Added
+             *     * `gate_removed` - Gate Removed
              *     * `token_issued` - Token Issued
              *     * `token_revoked` - Token Revoked
              *     * `signed_in` - Signed In
@@ -630,7 +638,7 @@ export interface components {
              *     * `exported` - Exported
              * @enum {string}
              */
-            action: "created" | "round_opened" | "claimed" | "unclaimed" | "lease_expired" | "failed" | "submitted" | "submitted_late" | "approved" | "rework_requested" | "resumed" | "resume_delayed" | "offered_again" | "engine_moved" | "engine_told" | "cancelled" | "waived" | "withdrawn" | "bypassed" | "alarm_acknowledged" | "assigned" | "retried" | "reprioritised" | "deadline_set" | "reminded" | "escalated" | "handed_over" | "engine_overdue" | "message" | "mail" | "files_copied" | "downloaded" | "task_erased" | "account_created" | "account_changed" | "account_deactivated" | "account_reactivated" | "account_erased" | "password_changed" | "link_issued" | "link_revoked" | "granted" | "grant_removed" | "role_changed" | "token_issued" | "token_revoked" | "signed_in" | "sign_in_failed" | "signed_out" | "destination_changed" | "notice_retried" | "exported";
+            action: "created" | "round_opened" | "claimed" | "unclaimed" | "lease_expired" | "failed" | "submitted" | "submitted_late" | "approved" | "rework_requested" | "resumed" | "resume_delayed" | "offered_again" | "engine_moved" | "engine_told" | "cancelled" | "waived" | "withdrawn" | "bypassed" | "alarm_acknowledged" | "assigned" | "retried" | "reprioritised" | "deadline_set" | "reminded" | "escalated" | "handed_over" | "engine_overdue" | "message" | "mail" | "went_ahead" | "files_copied" | "downloaded" | "task_erased" | "account_created" | "account_changed" | "account_deactivated" | "account_reactivated" | "account_erased" | "password_changed" | "link_issued" | "link_revoked" | "granted" | "grant_removed" | "role_changed" | "role_dropped" | "gate_added" | "gate_removed" | "token_issued" | "token_revoked" | "signed_in" | "sign_in_failed" | "signed_out" | "destination_changed" | "notice_retried" | "exported";
             details: {
                 [key: string]: unknown;
             };
@@ -640,7 +648,9 @@ export interface components {
         };
         Context: {
             target_task_id: string;
+            round: number;
             ancestor_tasks: components["schemas"]["Ancestor"][];
+            differences: components["schemas"]["Difference"][];
         };
         /** @description For a body in which a misspelt or doubled field would lose part of someone's work. */
         DelegationRequest: {
@@ -655,6 +665,11 @@ export interface components {
         Dependant: {
             title: string;
             role: string;
+        };
+        Difference: {
+            title: string;
+            text: components["schemas"]["TextChange"][];
+            files: components["schemas"]["FileChange"][];
         };
         Draft: {
             text: string;
@@ -706,6 +721,11 @@ export interface components {
              * @default false
              */
             retry?: boolean;
+        };
+        FileChange: {
+            name: string;
+            /** @enum {string} */
+            change: "added" | "changed" | "removed";
         };
         ForgottenPasswordRequest: {
             name_or_email: string;
@@ -799,7 +819,7 @@ export interface components {
              *       "work"
              *     ]
              */
-            kinds?: ("work" | "review" | "delegate" | "synthesize")[];
+            kinds?: ("work" | "review" | "delegate" | "synthesize" | "sign_off")[];
             /**
              * @description In seconds.
              * @default 0
@@ -906,6 +926,16 @@ export interface components {
             expires_in: number;
             contractor: components["schemas"]["Account"];
         };
+        SignOff: {
+            approvals_needed: number;
+            approved_by: components["schemas"]["Signer"][];
+            named: components["schemas"]["Signer"][];
+            machines_may_sign: boolean;
+        };
+        Signer: {
+            id: string;
+            name: string;
+        };
         Submission: {
             id: string;
             round: number;
@@ -924,13 +954,15 @@ export interface components {
              *     * `approve` - Approve
              *     * `reject` - Reject
              *     * `delegate` - Delegate
+             *     * `request_changes` - Request Changes
              * @enum {string}
              */
-            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate";
+            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | "request_changes";
             text: string;
             text_sha256: string;
             artifacts: components["schemas"]["Artifact"][];
             delegations: components["schemas"]["Assignment"][];
+            send_back: string[];
             late: boolean;
             review: components["schemas"]["Review"] | null;
             /** Format: date-time */
@@ -942,16 +974,21 @@ export interface components {
             deliverable_text?: string;
             files?: string[];
             /**
-             * @description * `deliver` - deliver
+             * @description A sign-off and a review have no default.
+             *
+             *     * `deliver` - deliver
              *     * `decline` - decline
              *     * `approve` - approve
              *     * `reject` - reject
              *     * `delegate` - delegate
+             *     * `request_changes` - request_changes
              * @default deliver
              * @enum {string}
              */
-            outcome?: "deliver" | "decline" | "approve" | "reject" | "delegate";
-            /** @description The round answered. Another round refuses it. */
+            outcome?: "deliver" | "decline" | "approve" | "reject" | "delegate" | "request_changes";
+            /** @description With request_changes: the `item_id` of each ancestor that goes back. Empty means all that can. */
+            send_back?: string[];
+            /** @description The round answered. Another round refuses it. It stands in for a sign-off's claim. */
             round?: number;
             /** @default  */
             claim_token?: string;
@@ -1004,9 +1041,10 @@ export interface components {
              *     * `review` - Review
              *     * `delegate` - Delegate
              *     * `synthesize` - Synthesize
+             *     * `sign_off` - Sign-off
              * @enum {string}
              */
-            kind: "work" | "review" | "delegate" | "synthesize";
+            kind: "work" | "review" | "delegate" | "synthesize" | "sign_off";
             round: number;
             assigned_contractor_id: string | null;
             /** Format: date-time */
@@ -1032,6 +1070,8 @@ export interface components {
             feedback: string;
             dependants: components["schemas"]["Dependant"][];
             reports: components["schemas"]["Report"][];
+            sign_off: components["schemas"]["SignOff"] | null;
+            run_id: string;
             holder_name: string | null;
             status_reason: string;
             ending: string;
@@ -1046,9 +1086,10 @@ export interface components {
              *     * `approve` - Approve
              *     * `reject` - Reject
              *     * `delegate` - Delegate
+             *     * `request_changes` - Request Changes
              * @enum {string|null}
              */
-            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | null;
+            outcome: "deliver" | "decline" | "approve" | "reject" | "delegate" | "request_changes" | null;
             deliverable_text: string | null;
             deliverable_files: string[];
             artifacts: components["schemas"]["Artifact"][];
@@ -1083,9 +1124,10 @@ export interface components {
              *     * `review` - Review
              *     * `delegate` - Delegate
              *     * `synthesize` - Synthesize
+             *     * `sign_off` - Sign-off
              * @enum {string}
              */
-            kind: "work" | "review" | "delegate" | "synthesize";
+            kind: "work" | "review" | "delegate" | "synthesize" | "sign_off";
             round: number;
             assigned_contractor_id: string | null;
             /** Format: date-time */
@@ -1105,6 +1147,11 @@ export interface components {
             resumed_at: string | null;
             /** Format: date-time */
             deadline: string | null;
+        };
+        TextChange: {
+            /** @enum {string} */
+            kind: "same" | "removed" | "added" | "skipped";
+            text: string;
         };
         Workspace: {
             task: components["schemas"]["TaskDetail"];

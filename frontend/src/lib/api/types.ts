@@ -5,6 +5,7 @@ export type Account = Schemas["Account"];
 export type Ancestor = Schemas["Ancestor"];
 export type Artifact = Schemas["Artifact"];
 export type AuditEntry = Schemas["AuditEntry"];
+export type Context = Schemas["Context"];
 export type Limits = Schemas["Limits"];
 export type Submission = Schemas["Submission"];
 export type Task = Schemas["TaskDetail"];

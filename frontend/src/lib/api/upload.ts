@@ -2,12 +2,14 @@ import { ApiError } from "./errors";
 import { withToken } from "./session";
 
 /** Built by hand, because FormData would turn every newline in the text into CRLF, and so change its hash. */
-export function multipart(fields: Record<string, string>, files: File[]): Blob {
+export function multipart(fields: Record<string, string | string[]>, files: File[]): Blob {
   const boundary = crypto.getRandomValues(new Uint32Array(4)).join("");
   const head = (names: string) => `--${boundary}\r\nContent-Disposition: form-data; ${names}\r\n\r\n`;
   const quoted = (name: string) => name.replace(/["\r\n]/g, encodeURIComponent).replaceAll("\\", "\\\\");
   const parts = [
-    ...Object.entries(fields).flatMap(([name, value]) => [head(`name="${name}"`), value, "\r\n"]),
+    ...Object.entries(fields).flatMap(([name, values]) =>
+      [values].flat().flatMap((value) => [head(`name="${name}"`), value, "\r\n"]),
+    ),
     ...files.flatMap((file) => [head(`name="files"; filename="${quoted(file.name)}"`), file, "\r\n"]),
     `--${boundary}--\r\n`,
   ];

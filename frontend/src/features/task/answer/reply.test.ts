@@ -30,10 +30,15 @@ test.each<[Partial<Reply>, string | null]>([
   [{ files: [file("a", 1)] }, null],
   [{ text: "四个汉字" }, en.answer.tooLong("9 B")],
   [{ outcome: "approve" }, null],
-  [{ outcome: "reject" }, en.answer.needReason],
+  [{ outcome: "reject" }, en.answer.needWhy],
+  [{ outcome: "request_changes" }, en.answer.needReason],
+  [{ outcome: "decline", text: "Old work", startedFrom: "Old work" }, en.answer.needOwnReason],
+  [{ text: "Old work", startedFrom: "Old work" }, null],
   [{ outcome: "delegate", delegations: [BLANK] }, en.delegate.incomplete(1)],
 ])("a reply is checked before it is sent: %j", (reply, problem) => {
-  expect(problemWith({ outcome: "deliver", text: "", files: [], delegations: [], ...reply }, limits, en)).toBe(problem);
+  expect(
+    problemWith({ round: 1, outcome: "deliver", text: "", files: [], delegations: [], ...reply }, limits, en),
+  ).toBe(problem);
 });
 
 test("removing an assignment keeps the others waiting for the same work", () => {

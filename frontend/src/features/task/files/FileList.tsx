@@ -12,18 +12,21 @@ import { download, fetchFile, opensByItself, previewKind, readText } from "./con
 import { Hash } from "./Hash";
 import "./files.css";
 
-export function FileList({ files }: { files: Artifact[] }) {
+/** With `plain`, Markdown files are previewed as their source. */
+export function FileList({ files, plain = false }: { files: Artifact[]; plain?: boolean }) {
   if (files.length === 0) return null;
   return (
     <ul className="files">
       {files.map((file) => (
-        <FileRow key={file.id} file={file} />
+        <FileRow key={file.id} file={file} plain={plain} />
       ))}
     </ul>
   );
 }
 
-function FileRow({ file }: { file: Artifact }) {
+type Props = { file: Artifact; plain: boolean };
+
+function FileRow({ file, plain }: Props) {
   const t = useWords();
   const name = file.original_filename;
   const kind = previewKind(file);
@@ -57,14 +60,14 @@ function FileRow({ file }: { file: Artifact }) {
       {shown && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a long preview scrolls, and the keyboard must reach it.
         <div className="preview" tabIndex={0}>
-          <Preview file={file} />
+          <Preview file={file} plain={plain} />
         </div>
       )}
     </li>
   );
 }
 
-function Preview({ file }: { file: Artifact }) {
+function Preview({ file, plain }: Props) {
   const t = useWords();
   const content = useQuery({
     queryKey: ["file", file.id],
@@ -74,7 +77,7 @@ function Preview({ file }: { file: Artifact }) {
   if (content.data === undefined) return <Pending query={content} />;
   if (content.data === null) return <p className="muted">{t.files.notUtf8}</p>;
   if (content.data instanceof File) return <Picture file={content.data} />;
-  return <Markdown text={content.data} plain={!/\.(md|markdown)$/i.test(file.original_filename)} />;
+  return <Markdown text={content.data} plain={plain || !/\.(md|markdown)$/i.test(file.original_filename)} />;
 }
 
 function Picture({ file }: { file: File }) {

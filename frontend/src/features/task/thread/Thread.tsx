@@ -1,3 +1,4 @@
+import { TriangleAlert } from "lucide-react";
 import { Avatar } from "@/components/Brand";
 import { Button } from "@/components/Button";
 import { Markdown } from "@/components/Markdown";
@@ -7,26 +8,28 @@ import { Ago } from "@/components/Time";
 import { unwrap } from "@/lib/api/errors";
 import { useServer } from "@/lib/api/server";
 import { api } from "@/lib/api/session";
-import type { AuditEntry } from "@/lib/api/types";
+import type { AuditEntry, Task } from "@/lib/api/types";
 import { useWords } from "@/lib/i18n";
 import { useKeptText } from "@/lib/useKeptText";
 import { ofTask, useTaskChange, useTimeline } from "../api";
 import "./thread.css";
 
 /** Messages and the audit trail, as one story. */
-export function Thread({ taskId }: { taskId: string }) {
+export function Thread({ task }: { task: Task }) {
   const t = useWords();
-  const timeline = useTimeline(taskId);
+  const timeline = useTimeline(task.id);
+  // The server records a claim beside a sign-off's last decision, though the signer made none.
+  const entries = timeline.data?.filter((entry) => !(task.sign_off && entry.action === "claimed"));
   return (
     <section className="section stack" aria-labelledby="activity">
       <h2 id="activity">{t.thread.title}</h2>
       {!timeline.data && <Pending query={timeline} />}
       <ol className="timeline">
-        {timeline.data?.map((entry) => (
+        {entries?.map((entry) => (
           <Entry key={entry.id} entry={entry} />
         ))}
       </ol>
-      <Composer taskId={taskId} />
+      <Composer taskId={task.id} />
     </section>
   );
 }
@@ -50,6 +53,19 @@ function Entry({ entry }: { entry: AuditEntry }) {
             <strong>{who}</strong> {when}
           </p>
           <Markdown text={note} />
+        </div>
+      </li>
+    );
+  }
+  if (action === "went_ahead") {
+    return (
+      <li className="tone-warning">
+        <TriangleAlert className="timeline-alarm" />
+        <div className="message alarm">
+          <p>
+            <strong>{t.thread.wentAhead}</strong> {when}
+          </p>
+          <p>{note}</p>
         </div>
       </li>
     );
