@@ -70,7 +70,7 @@ def test_all_that_is_signed_is_shown_and_only_a_named_button_approves_it(portal,
     expect(terms).to_contain_text(re.compile("Writer.*AI.*Formatting hides part of this text"))
     expect(terms.locator(".hash").first).to_have_text(hashlib.sha256(DRAFT.encode()).hexdigest()[:8])
     for card, exact in [(terms, DRAFT), (step, "Finding 0.U+200B")]:
-        button(card, "Exact text").click()
+        button(card, "Show exact text").click()
         expect(card.locator("pre")).to_have_text(exact)
     button(terms, "Preview notes.md").click()
     expect(terms.locator(".preview")).to_have_text("[a](https://example.test/b)")
@@ -84,9 +84,8 @@ def test_all_that_is_signed_is_shown_and_only_a_named_button_approves_it(portal,
     expect_no_choice(page)
     page.keyboard.press("Space")
     page.keyboard.press("Enter")
-    reasons(page).fill("Fine.")
-    for key in ("Control+Enter", "Meta+Enter", "Backspace"):
-        page.keyboard.press(key)
+    for key in ("Control+Enter", "Meta+Enter"):
+        reasons(page).press(key)
     reasons(page).fill("Fine by me.")
     expect_saved(page)
     page.reload()

@@ -14,7 +14,7 @@ export function Decisions({ decisions, pieces }: Props) {
 export function EarlierDecisions({ decisions, pieces }: Props) {
   const t = useWords();
   return byRound(decisions).map(([round, ofRound], position) => (
-    <Section key={round} title={t.signOff.decisionsOf(round)} count={ofRound.length} open={position === 0}>
+    <Section key={round} title={t.signOff.decisionsOf(round)} open={position === 0}>
       <Decisions decisions={ofRound} pieces={pieces} />
     </Section>
   ));

@@ -18,8 +18,8 @@ export function SignedText({ text, hash }: { text: string; hash?: string }) {
     <div className="card-body">
       <div className="signed-tools">
         {!tooLong && (
-          <Button look="quiet" icon={Code} aria-pressed={exact} onClick={() => setAsked(!asked)}>
-            {t.signOff.exact}
+          <Button icon={Code} onClick={() => setAsked(!asked)}>
+            {exact ? t.signOff.showFormatted : t.signOff.showExact}
           </Button>
         )}
         {hash && <Hash value={hash} />}
