@@ -45,6 +45,17 @@ def decide(page, name, confirm, text=""):
     button(page, confirm).click()
 
 
+def hold(page, address, action):
+    """The request that `action` causes, stopped on its way. Playwright hands it over only while it is being called."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    with page.expect_request(address):
+        action()
+    while not held:
+        page.wait_for_timeout(20)
+    return held[0]
+
+
 def expect_no_choice(page):
     expect(button(page, "Choose an action first")).to_be_disabled()
     expect(page.get_by_role("radio", checked=True)).to_have_count(0)
@@ -223,12 +234,9 @@ def test_an_approval_that_a_new_round_outran_does_not_count(portal, page):
     page.route_web_socket("**/ws/**", lambda socket: None)  # The page hears nothing of the new round.
     portal.sign_in(page, "ada", ask(portal))
     option(page, "Approve").check()
-    on_its_way = []
-    page.route("**/submit", lambda route: on_its_way.append(route))
-    with page.expect_request("**/submit"):
-        button(page, APPROVE).click()
+    on_its_way = hold(page, "**/submit", button(page, APPROVE).click)
     ask(portal, piece(text="Something else."), turn=2)
-    on_its_way[0].continue_()
+    on_its_way.continue_()
     expect(page.get_by_text("the answer wasn't used")).to_be_visible()
     expect(page.get_by_text("Round 2 has replaced")).to_be_visible()
     expect(standing(page)).to_contain_text("0 of 1 approval")
@@ -238,16 +246,15 @@ def test_an_approval_that_a_new_round_outran_does_not_count(portal, page):
 
 def test_no_decision_while_the_work_is_loading_lost_or_of_another_round(portal, page):
     page.route_web_socket("**/ws/**", lambda socket: None)
-    held, context = [], "**/artifacts/context/*"
-    page.route(context, lambda route: held.append(route))
-    portal.sign_in(page, "ada", ask(portal))
+    path, context = ask(portal), "**/artifacts/context/*"
+    held = hold(page, context, lambda: portal.sign_in(page, "ada", path))
     expect(page.get_by_text("You can decide once the work has loaded.")).to_be_visible()
     expect_locked(page)
 
     # The task that the page has is of round 1, and the work that it now gets is of round 2.
     ask(portal, piece(text="The second version."), turn=2)
     page.route("**/workspace", lambda route: route.abort())
-    held[0].continue_()
+    held.continue_()
     expect(page.get_by_text("This round's work couldn't be loaded")).to_be_visible()
     expect(page.get_by_text("The second version.")).to_have_count(0)
     expect_locked(page)
