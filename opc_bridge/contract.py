@@ -41,7 +41,10 @@ class WorkItem(PlannedItem):
     notes: str = ""
     output: str = ""
     handoff_report: str = ""
-    directions: str = ""  # What a reviewer or the owner has added to the assignment since.
+    directions: str = ""  # All else that an AI is told: its manager's asides, the owner's message, a rejection.
+    turns: int = 0  # How often its role has done it.
+    mail: str = ""  # Letters for its role that come with this turn.
+    reads_mail: bool = False  # It is a turn that the engine makes only for that.
     scope: str = ""  # The name by which managers refer to it.
     rejections: int = 0
     task_id: str = ""  # The engine's runtime task, once it has had a turn.

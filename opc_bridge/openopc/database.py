@@ -149,7 +149,7 @@ class EngineDatabase:
                 task_id, index = json.loads(found)
                 # Under the kind "path" the engine lists the last file that any tool touched, even one only read.
                 names += [entry["value"] for entry in index or () if entry["kind"] not in {"path", "artifact_ref"}]
-                names += [path for (path,) in db.execute(Sql.FILES_WRITTEN, [task_id]) if path]
+                names += [path for (path,) in db.execute(Sql.FILES_WRITTEN, {"task": task_id}) if path]
         return names
 
     def move_workspace(self, run: Run, to: Path) -> None:

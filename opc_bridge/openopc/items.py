@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from opc_bridge.contract import Receipt, WorkItem
-from opc_bridge.openopc.schema import NO_REWORK_CAP, ContractKey, ItemKey, Phase, stage_of
+from opc_bridge.openopc.schema import NO_REWORK_CAP, VERDICT_POINTS, ContractKey, ItemKey, Phase, stage_of
 from shadow_tasks.text import sha256, storable
 
 # Tells an AI where to write on the engine's machine, which is nobody else's business.
@@ -55,15 +55,19 @@ def present_check(item_id: str, metadata: Mapping[str, Any]) -> Mapping[str, Any
     return check if check.get(ItemKey.ATTEMPT) == (metadata.get(ItemKey.ATTEMPT) or 0) else {}
 
 
-def with_check(item_id: str, check: Mapping[str, Any], metadata: Mapping[str, Any]) -> dict[str, Any]:
-    was_held = bool(check.get("held") or check_of(item_id, metadata).get("was_held"))
-    seen = {ItemKey.ATTEMPT: metadata.get(ItemKey.ATTEMPT) or 0, "asked": _asked(metadata), "was_held": was_held}
+def with_check(item_id: str, check: Mapping[str, Any], metadata: Mapping[str, Any], phase: str) -> dict[str, Any]:
+    """It counts the attempts in which the role has done the work, since an approval is good for only one."""
+    earlier, attempt = check_of(item_id, metadata), metadata.get(ItemKey.ATTEMPT) or 0
+    worked_in = {*earlier.get("worked_in", ()), *[attempt] * (bool(check.get("worked")) and phase != Phase.RUNNING)}
+    was_held = bool(check.get("held") or earlier.get("was_held"))
+    seen = {ItemKey.ATTEMPT: attempt, "asked": _asked(metadata), "was_held": was_held, "worked_in": sorted(worked_in)}
     return {ItemKey.CHECK: {"item": item_id, **seen, **check}}
 
 
 def _asked(metadata: Mapping[str, Any]) -> str:
     """Changes when the owner or a reviewer asks for something else, so that a held delivery no longer answers it."""
-    return f"{metadata.get(ItemKey.FOLLOW_UP) or ''} {metadata.get(ItemKey.REJECTIONS) or 0}"
+    keys = ItemKey.OWNER_MESSAGE, ItemKey.FOLLOW_UPS, ItemKey.REJECTIONS
+    return _digest("", *(metadata.get(key) or "" for key in keys))
 
 
 def has_waited(item_id: str, metadata: Mapping[str, Any]) -> bool:
@@ -110,8 +114,9 @@ def view(item: Any, workspace: str = "") -> WorkItem:
         "deliverables": tuple(context.get(ContractKey.DELIVERABLES) or ()),
         "criteria": tuple(context.get(ContractKey.CRITERIA) or ()),
         "notes": "\n\n".join(filter(None, map(context.get, ContractKey.NOTES))),
-        "directions": "\n\n".join(filter(None, map(metadata.get, (ItemKey.OWNER_MESSAGE, ItemKey.REJECTION)))),
+        "turns": len(check.get("worked_in", ())),
     }
+    asked["directions"] = _directions(item, context, asked["assignment"])
     depends_on, output = tuple(metadata.get(ItemKey.DEPENDS_ON) or ()), item.deliverable_summary or ""
     housekeeping = is_housekeeping(metadata)
     review_of = (metadata.get(ItemKey.REVIEW_OF) or "") if metadata.get(ItemKey.IS_REVIEW) else ""
@@ -140,6 +145,7 @@ def view(item: Any, workspace: str = "") -> WorkItem:
         receipt=receipt,
         output=output,
         handoff_report=metadata.get(ItemKey.HANDOFF_REPORT) or "",
+        reads_mail=bool(metadata.get(ItemKey.IS_ATTENTION)),
         scope=metadata.get(ItemKey.SCOPE) or "",
         rejections=metadata.get(ItemKey.REJECTIONS) or 0,
         task_id=metadata.get(ItemKey.TASK) or "",
@@ -150,6 +156,19 @@ def view(item: Any, workspace: str = "") -> WorkItem:
     if "draft" in check and check["asked"] == _asked(metadata):
         return work.with_draft(check["draft"], check["draft_id"])
     return work
+
+
+def _directions(item: Any, context: Mapping[str, Any], assignment: str) -> str:
+    metadata = item.metadata or {}
+    summary = _OUTPUT_CONTRACT.sub("", item.summary or "").strip()
+    parts = [summary * (summary not in assignment), *map(context.get, ContractKey.ASIDES)]
+    if message := metadata.get(ItemKey.OWNER_MESSAGE):
+        parts.append(f"The owner wrote: {message}")
+    if rejection := metadata.get(ItemKey.REJECTION):
+        verdict = metadata.get(ItemKey.VERDICT) or {}
+        points = [f"- {point}" for key in VERDICT_POINTS for point in verdict.get(key) or ()]
+        parts.append("\n".join([f"Its last result was sent back: {rejection}", *points]))
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
 
 
 def _digest(workspace: str, *parts: object) -> str:

@@ -45,6 +45,10 @@ def as_text(text: str, files: Sequence[Path] = (), more: Mapping[str, Any] | Non
     return TaskResult(status=TaskStatus.DONE, content=text, artifacts=artifacts)
 
 
+def as_verdict(verdict: str, text: str, files: Sequence[Path] = ()) -> TaskResult:
+    return as_text(text, files, {ResultKey.VERDICT: {ResultKey.VERDICT: verdict, "summary": text}})
+
+
 def as_delivery(text: str) -> TaskResult:
     return as_text(text, more={ResultKey.NO_DELEGATION: "This is the answer to the owner."})
 
@@ -84,8 +88,7 @@ async def _result(
     if _ends_item(question, reply):
         return await fail(store, task, question.item, reply.text)
     if question.item.review_of:
-        verdict = {ResultKey.VERDICT: "reject" if reply.outcome == "reject" else "approve", "summary": reply.text}
-        return as_text(reply.text, reply.files, {ResultKey.VERDICT: verdict})
+        return as_verdict("reject" if reply.outcome == "reject" else "approve", reply.text, reply.files)
     # No manager reviews a sign-off or a waiver. A delivery goes on to the check, and then to the owner.
     if reply.outcome in ("approve", "waived") and item_id and not question.item.delivers:
         await store.update_delegation_work_item(item_id, deliverable_summary=reply.text)
@@ -102,7 +105,8 @@ async def _result(
 
 async def fail(store: Any, task: Any, item: WorkItem, reason: str) -> TaskResult:
     if reviewed := item.review_of:  # Work that nobody will review must not pass, or come back for ever.
-        await store.update_delegation_work_item(reviewed, deliverable_summary=reason)
+        work = (await store.get_delegation_work_item(reviewed)).deliverable_summary
+        await store.update_delegation_work_item(reviewed, deliverable_summary=f"{reason}\n\nThe work was:\n{work}")
         with suppress(LeaseLost), as_ordinary_errors():  # On 1.0 a hook can fail after the move is committed.
             await work_item_transition.transition_work_item(
                 store, reviewed, target_phase=models.Phase.FAILED, reason=_DECIDED, release_claim=True

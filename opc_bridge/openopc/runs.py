@@ -81,7 +81,7 @@ class AiTurn:
     task_id: str
     decisions: str
     plan: Mapping[str, WorkItem]
-    gated_roles: frozenset[str]
+    waiting_roles: frozenset[str]
 
 
 live_runs: dict[str, LiveRun] = {}  # Those with shadow roles or gates.

@@ -84,7 +84,7 @@ class ItemKey:
     DELIVERY_MADE = "intake_delivery_spawned"
     GOAL = "original_message"
     OWNER_MESSAGE = "latest_user_directive"
-    FOLLOW_UP = "resume_requested_at"
+    FOLLOW_UPS = "owner_directive_revision"
     VERDICT = "structured_review_verdict"
     # The bridge adds these.
     MARK = "shadow"
@@ -96,7 +96,7 @@ class ItemKey:
 VIEWED_KEYS = (
     *(ItemKey.MARK, ItemKey.CHECK, ItemKey.ATTEMPT, ItemKey.TASK, ItemKey.CONTRACT, ItemKey.HANDOFF_REPORT),
     *(ItemKey.DEPENDS_ON, ItemKey.SETTLEMENT, ItemKey.DELETED, ItemKey.REPLACED_BY, ItemKey.REVISION),
-    *(ItemKey.REJECTION, ItemKey.REJECTIONS, ItemKey.OWNER_MESSAGE, ItemKey.FOLLOW_UP, ItemKey.GOAL),
+    *(ItemKey.REJECTION, ItemKey.REJECTIONS, ItemKey.OWNER_MESSAGE, ItemKey.FOLLOW_UPS, ItemKey.VERDICT, ItemKey.GOAL),
     *(ItemKey.IS_REVIEW, ItemKey.REVIEW_OF, ItemKey.IS_REPORT, ItemKey.IS_ATTENTION, ItemKey.EVOLUTION),
     *(ItemKey.INTAKE, ItemKey.DELIVERY_MADE, ItemKey.SCOPE),
 )
@@ -112,6 +112,10 @@ class ContractKey:
     DELIVERABLES = "deliverables"
     CRITERIA = "acceptance_criteria"
     NOTES = ("upstream_intent_summary", "coordination_notes")
+    ASIDES = ("manager_planning_handoff", "delegation_rationale", "non_overlap_guard")  # An AI's prompt has these too.
+
+
+VERDICT_POINTS = ("blocking_issues", "followups")  # The parts of a review's verdict that the author is given.
 
 
 class TaskKey:
@@ -287,9 +291,17 @@ class Sql:
         SELECT json_extract(metadata, '$.{ItemKey.TASK}', '$.{ItemKey.ARTIFACTS}')
         FROM delegation_work_items WHERE work_item_id = ?
     """
+    # By the task's own tools and by its sub-agents', whose sessions are named after them.
     FILES_WRITTEN = """
-        SELECT json_extract(payload, '$.result.path') FROM runtime_tool_results
-        WHERE task_id = ? AND tool_name IN ('file_write', 'file_edit') ORDER BY created_at
+        WITH written AS (
+            SELECT tool_name, payload, created_at FROM runtime_tool_results WHERE task_id = :task
+            UNION ALL SELECT tool_name, payload, result.created_at
+            FROM runtime_subagent_runs AS helper CROSS JOIN runtime_tool_results AS result
+            WHERE helper.task_id = :task AND instr(result.session_id, ':' || helper.agent_id)
+        )
+        SELECT found.value FROM written, json_tree(payload, '$.result') AS found
+        WHERE tool_name IN ('file_write', 'file_edit', 'apply_patch') AND found.key = 'path' AND found.type = 'text'
+        ORDER BY created_at
     """
     TASKS_OF_SESSION = """
         SELECT id FROM tasks WHERE ? IN (session_id, parent_session_id) AND project_id = ?

@@ -64,22 +64,23 @@ class Turn:
             self.task.assigned_to = item.role
             return await self._ask_holder()
         roles = {item.role, self.task.assigned_to}
-        if item.is_housekeeping and roles & policy.gated_roles:  # No signer would know what such a turn is for.
-            return await self._keep_house(await self.engine.store.get_delegation_work_item(item.id), gated=True)
+        # No signer would know what such a turn is for, and a letter could set the role to work unseen.
+        if item.is_housekeeping and roles & (clearance.run.waiting_roles if item.reads_mail else policy.gated_roles):
+            return await self._keep_house(await self.engine.store.get_delegation_work_item(item.id), by_ai=True)
         if (roles - {item.role}) & (policy.gated_roles | policy.signers):
             refusal = f"{BRIDGE_VOICE} Role {self.task.assigned_to} may not take over the work of role {item.role}."
             clearance = replace(clearance, refusal=refusal)
         if result := await self._obey(clearance):
             return result
-        mail = await self._mail_missed() if item.role in policy.gated_roles else ""
-        decisions = f"{clearance.decisions}\n\n{mail}".strip()
-        token = ai_turn.set(AiTurn(self.task.id, decisions, clearance.run.plan.items, policy.gated_roles))
+        token = ai_turn.set(
+            AiTurn(self.task.id, clearance.decisions, clearance.run.plan.items, clearance.run.waiting_roles)
+        )
         try:
             result = await self.by_ai()
         finally:
             ai_turn.reset(token)
         result.content = disown(result.content or "")
-        return self._note_draft(item, result)
+        return self._note_result(item, result)
 
     async def _ask_holder(self) -> TaskResult:
         engine, task, ref = self.engine, self.task, self.ref
@@ -105,7 +106,7 @@ class Turn:
         if isinstance(outcome, Parked):
             passed_on = " Your message was passed on." if question.owner_message else ""
             return results.waiting(task, f'"{task.title}" waits for role {ref.role}: {outcome.url}{passed_on}')
-        return self._note_draft(question.item, outcome)
+        return self._note_result(question.item, outcome)
 
     async def _hand_over(self, question: Question, reply: Reply) -> TaskResult:
         if question.ref.item_id:
@@ -128,7 +129,7 @@ class Turn:
     def _heard(self, clearance: Clearance) -> Clearance:
         if self.run:
             self.run.adopt(clearance.run.policy.signers)
-            self.run.checks[self.ref.item_id] = {"gates": [gate.id for gate in clearance.run.policy.gates]}
+        self._record(gates=[gate.id for gate in clearance.run.policy.gates])
         return clearance
 
     async def _obey(self, clearance: Clearance) -> TaskResult | None:
@@ -143,6 +144,8 @@ class Turn:
                 await self.run.tell_owner(clearance.news, self.task.id)
             return None
         self.task.metadata.pop(TaskKey.PARKED_TURN, None)
+        if clearance.sends_back:
+            return results.as_verdict("reject", clearance.refusal)
         if clearance.refusal:
             self._record(refused=True)
             return await results.fail(self.engine.store, self.task, item, clearance.refusal)
@@ -154,9 +157,10 @@ class Turn:
     def _keep_draft(self, item: WorkItem) -> None:
         self.draft = (item.output, item.result_digest) if item.has_draft else None
 
-    def _note_draft(self, item: WorkItem, result: TaskResult) -> TaskResult:
-        if self.run and item.delivers and result.status == TaskStatus.DONE:
-            self.draft = result.content, uuid.uuid4().hex
+    def _note_result(self, item: WorkItem, result: TaskResult) -> TaskResult:
+        if self.run and result.status == TaskStatus.DONE:
+            self._record(worked=True)
+            self.draft = (result.content, uuid.uuid4().hex) if item.delivers else None
         return result
 
     async def _deliver(self, result: TaskResult) -> TaskResult:
@@ -179,23 +183,17 @@ class Turn:
         if self.run:
             self.run.checks.setdefault(self.ref.item_id, {}).update(facts)
 
-    async def _keep_house(self, item: Any, gated: bool = False) -> TaskResult:
+    async def _keep_house(self, item: Any, by_ai: bool = False) -> TaskResult:
         """Turns that the engine makes for its own purposes, which would only waste a person's time."""
         await asyncio.to_thread(lambda: self._mailbox().mark_all_seen())
         if item.metadata.get(ItemKey.IS_REPORT):
             reported = await items.find(self.engine.store, item.metadata[ItemKey.REPORT_OF])
             return results.as_text(reported.output if reported else "")
         if item.metadata.get(ItemKey.IS_ATTENTION):
-            reader = "it with its next signed-off work" if gated else "whoever holds it"
+            reader = "it in its next turn of work" if by_ai else "whoever holds it"
             notice = f"{BRIDGE_VOICE} Mail for role {self.ref.role} is shown to {reader}. This is not a reply."
             return results.as_text(notice, more={ResultKey.NO_DELEGATION: "This turn only passes on mail."})
         return results.as_text('{"patches": []}', more={ResultKey.NO_DELEGATION: "This role takes no such turn."})
-
-    async def _mail_missed(self) -> str:
-        """A gated role gets no turns for its mail."""
-        letters = await asyncio.to_thread(lambda: self._mailbox().letters())
-        heading = "### Mail for this role in this run, which no signer has seen"
-        return "\n\n".join([heading, *(disown(letter.text) for letter in letters)]) if letters else ""
 
     def _mailbox(self) -> Any:
         task, ref = self.task, self.ref

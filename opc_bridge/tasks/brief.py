@@ -34,7 +34,9 @@ def gate_brief(*, goal: str, item: WorkItem) -> str:
 
 def gated_assignment(item: WorkItem) -> str:
     heading = f"Assignment given to {item.role}: {' '.join(item.title.split())}"
-    return sections(_assignment(item, heading) | {"Added since by the owner or a reviewer": item.directions})
+    again = f"This is its turn number {item.turns + 1} on this assignment." * bool(item.turns)
+    told = {"What else it is told": f"{again}\n\n{item.directions}", "Its mail": item.mail}
+    return sections(_assignment(item, heading) | told)
 
 
 def sections(by_heading: Mapping[str, str]) -> str:

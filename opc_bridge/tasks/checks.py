@@ -29,6 +29,7 @@ class Clearance:
     run: RunView
     waits: str = ""  # For what.
     refusal: str = ""
+    sends_back: bool = False  # The turn is a review, and the refusal only asks its subject's author for changes.
     delivery: str = ""  # All that the owner is to get, if a result was checked.
     statement: str = ""  # With a final delivery.
     withheld: bool = False  # Its sign-off was refused, so the owner gets only the statement.
@@ -48,7 +49,8 @@ def clear(records: EngineRecords, ref: EngineRef, draft: tuple[str, str] | None 
     run = read_run(records, ref, draft)
     item = run.item
     if item.is_housekeeping:
-        return Clearance(run)
+        unprompted = item.reads_mail and item.role not in run.waiting_roles and not run.plan.manages(item.role)
+        return Clearance(run, news=_tell_of_new_work(run, item) if unprompted else "")
     verdict = run.situation.check(item)
     if verdict.waits:
         return Clearance(run, waits=f"{quote(item.title)} waits for {_awaited(run, verdict)}.")
@@ -56,7 +58,8 @@ def clear(records: EngineRecords, ref: EngineRef, draft: tuple[str, str] | None 
     if item.has_draft:
         return _delivery(run, verdict)
     if verdict.refused_by:
-        return Clearance(run, refusal=_refusal(run, verdict))
+        changes = {run.tasks[key].state for key in verdict.refused_by if item.review_of} == {State.CHANGES_REQUESTED}
+        return Clearance(run, refusal=_refusal(run, verdict), sends_back=changes)
     by_ai = not item.is_shadow and item.role not in run.policy.signers
     return Clearance(run, decisions=decisions_for(run, verdict) if by_ai else "", news=_tell_of_new_work(run, item))
 

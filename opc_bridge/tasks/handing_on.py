@@ -3,6 +3,7 @@
 from opc_bridge.contract import BRIDGE_VOICE
 from opc_bridge.tasks.replies import LONGEST_INLINE_TEXT, reply_of, written_out
 from opc_bridge.tasks.runs import RunView
+from opc_bridge.tasks.voice import disown
 from shadow_tasks.signoffs.check import Verdict
 from shadow_tasks.signoffs.statement import quote
 from shadow_tasks.tasks.ancestors import ancestor_outputs, quoted
@@ -23,8 +24,9 @@ def decisions_for(run: RunView, verdict: Verdict) -> str:
     """The nearest come first, so that the distant ones are those that are left to their files."""
     read = [piece.id for piece in reversed(run.plan.read_by(run.item))]
     keys = [key for key in dict.fromkeys([*reversed(verdict.relies_on), *read]) if key in run.tasks]
+    mail = f"### Mail for this role\n\n{quoted(disown(run.item.mail))}" if run.item.mail else ""
     if not (keys or read):
-        return ""
+        return mail
     parts: list[str] = []
     given, workspace = set(keys), run.stored.workspace
 
@@ -43,4 +45,4 @@ def decisions_for(run: RunView, verdict: Verdict) -> str:
             given.add(one.upstream.item_id or one.upstream.id)
             words, _ = written_out(workspace, one.upstream.id, one.text, one.files, room())
             parts += [f"#### {quote(one.upstream.title)}. {one.byline}", quoted(words)]
-    return "\n\n".join(filter(None, [HEADING, *(parts or [NOBODY])]))
+    return "\n\n".join(filter(None, [HEADING, *(parts or [NOBODY]), mail]))

@@ -47,7 +47,8 @@ def park_requests(asked: Sequence[tuple[WorkRequest, RunView | None]]) -> list[T
 def open_in(run_id: str) -> list[tuple[str, str, str, str]]:
     """The key, role, title and address of each task that the run waits for."""
     tasks = Task.objects.filter(run_id=run_id, status__in=OPEN).exclude(run_id="").order_by("parked_at")
-    return [(task.key, task.role_id, task.title, links.task_url(task.id)) for task in tasks]
+    stopped = " (stopped until staff act)"
+    return [(t.key, t.role_id, t.title, links.task_url(t.id) + stopped * (t.status == Status.FAILED)) for t in tasks]
 
 
 def warm_up() -> None:

@@ -78,11 +78,16 @@ def for_gate(run: RunView, item: WorkItem, gate: Rule) -> WorkRequest:
 
 def with_files(request: WorkRequest, run: RunView, opened: ExitStack) -> WorkRequest:
     """A sign-off opens with its files, so that nobody can approve it in the moment before they are copied."""
-    ancestors, left_out = [], []
+    ancestors: list[Ancestor] = []
+    left_out: list[str] = []
     digests: dict[str, str] = {}
     for ancestor in request.ancestors:
-        if ancestor.pending_files:
-            uploads, names = upstream_files.open_files(run.records, run.ref, ancestor.item_id, ancestor.text, opened)
+        if wanted := ancestor.pending_files:
+            uploads, names = upstream_files.open_files(run.records, run.ref, wanted, ancestor.text, opened)
+            if "named_in" in wanted:
+                shown = {upload.name for one in ancestors for upload in one.files}
+                if not ((uploads := [one for one in uploads if one.name not in shown]) or names or ancestor.text):
+                    continue
             ancestor = replace(ancestor, pending_files=None, files=uploads)
             left_out += [upstream_files.left_out_words(ancestor.title, names)] if names else []
             digests |= {name: run.situation.file_digest(name) for name in names}
@@ -137,13 +142,23 @@ def _work_shown(run: RunView, item: WorkItem, kind: str, gated: Sequence[WorkIte
         )
         for one, version in versions.items()
     ]
+    ancestors += [_at_hand(run, one) for one in gated if not one.has_draft]
     return {"ancestors": ancestors, "shown": Shown(versions, {}, {one.id: one.assignment_digest for one in gated})}
+
+
+def _at_hand(run: RunView, item: WorkItem) -> Ancestor:
+    """What a gated turn has besides finished work: files that it is pointed to, and its own last result."""
+    writers = [manager.id for manager in run.plan.managers(item)]
+    files = {"item_id": item.id, "managers": writers, "named_in": brief.gated_assignment(item)}
+    last_result = item.output if item.turns else ""
+    title = f"{'Its last result' if last_result else 'Files for the assignment'}: {item.title}"
+    return Ancestor(title, item.role, last_result, direct=False, item_id=f"{item.id}/at hand", pending_files=files)
 
 
 def _returnable(run: RunView, item: WorkItem) -> set[str]:
     """The nearest work that is not itself a sign-off."""
-    if item.has_draft:
-        return {item.id}
+    if item.has_draft or item.review_of:
+        return {item.review_of or item.id}
     nearest = [*item.depends_on] or next(filter(None, map(run.plan.inputs, run.plan.managers(item))), [])
     decisions = {key for key, entry in run.tasks.items() if entry.standing.is_sign_off and key in run.plan.items}
     for one in nearest:  # Grows as it is read.

@@ -1,7 +1,9 @@
 """Copies the files of AI ancestors out of the engine's workspace, so that a task's holder can download them."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import ExitStack
+from typing import Any
 
 from django.conf import settings
 
@@ -18,11 +20,12 @@ logger = logging.getLogger(__name__)
 
 
 def open_files(
-    records: EngineRecords, ref: EngineRef, item_id: str, text: str, opened: ExitStack
+    records: EngineRecords, ref: EngineRef, wanted: Mapping[str, Any], text: str, opened: ExitStack
 ) -> tuple[list[Upload], list[str]]:
     """An item's files, each named by its path in the workspace, and the paths of those that are over the limits."""
-    workspace, claimed = records.files_of(ref, item_id)
-    found = shareable([*claimed, *names_in(text)], workspace)
+    workspace, claimed = records.files_of(ref, wanted["item_id"])
+    claimed += [name for manager in wanted.get("managers", ()) for name in records.files_of(ref, manager)[1]]
+    found = shareable([*claimed, *names_in(text), *names_in(wanted.get("named_in", ""))], workspace)
     files = {file.relative_to(workspace.resolve()).as_posix(): file for file in found}
     fitting = [name for name, file in files.items() if file.stat().st_size <= settings.SHADOW_MAX_FILE_SIZE_MB * MB]
     uploads = [Upload(name, opened.enter_context(files[name].open("rb"))) for name in fitting[:MOST_FILES]]
@@ -46,9 +49,9 @@ def copy_pending(records: EngineRecords, task_id: str = "") -> None:
 
 
 def _copy(upstream: Upstream, records: EngineRecords) -> None:
-    ref, item_id = EngineRef.from_json(upstream.task.engine_ref), (upstream.pending_files or {})["item_id"]
+    ref = EngineRef.from_json(upstream.task.engine_ref)
     with ExitStack() as opened:
-        uploads, left_out = open_files(records, ref, item_id, upstream.text, opened)
+        uploads, left_out = open_files(records, ref, upstream.pending_files or {}, upstream.text, opened)
         if left_out:
             text = f"{BRIDGE_VOICE} {left_out_words(upstream.title, left_out)}"
             post_mail(task_id=upstream.task_id, message_id=upstream.id, text=text)

@@ -112,7 +112,7 @@ class Situation(Generic[Item]):
 
     def _send_back(self, standing: Standing, item: Item, verdict: Verdict) -> None:
         """Once a piece has been reopened its version is another, so asking twice sends nothing back twice."""
-        if standing.state == State.CHANGES_REQUESTED:
+        if standing.state == State.CHANGES_REQUESTED and not item.review_of:
             for piece in standing.send_back:
                 version = self.plan.version(piece, item)
                 if version and version == standing.shown.versions.get(piece):
@@ -129,7 +129,9 @@ class Situation(Generic[Item]):
             state = own.state if own and self._shows(own, item, subject) else State.VOID
             if own and own.state == State.STALLED:
                 state = State.OPEN
-            if state == State.REFUSED or (state == State.CHANGES_REQUESTED and own and not own.send_back):
+            # A review's turn passes the request on as its own verdict. With nothing to send back, the manager gets it.
+            passed_on = state == State.CHANGES_REQUESTED and own and (item.review_of or not own.send_back)
+            if state == State.REFUSED or passed_on:
                 verdict.refused_by.append(key)
             elif state in (State.OPEN, State.CHANGES_REQUESTED):
                 verdict.waits_for.append(key)

@@ -97,6 +97,9 @@ class Plan(Generic[Item]):
         candidates = (one for one in self._unfinished() if one.role in roles)
         return [one for one in candidates if any(source.id == item.id for source in self.upstream(one))]
 
+    def manages(self, role: str) -> bool:
+        return any(one.role == role and (one.delivers or self._parts.get(one.id)) for one in self._work)
+
     def is_coming(self, item: Item) -> bool:
         """Whether it is unfinished, and no failure keeps it from finishing."""
         if item.deleted or item.stage in ENDED:

@@ -64,7 +64,9 @@ def _lines(entry: RunTask, outdated: bool) -> list[str]:
         words = f"OUT OF DATE, because the work has changed since. {words}"
     began = AuditEntry.objects.filter(task_id=task.id, action=Action.WENT_AHEAD).values("id")
     notes = Note.objects.filter(entry_id__in=began).order_by("entry_id").values_list("text", flat=True)
-    return [f"- {quote(task.title)}: {words} {links.task_url(task.id)}", *(f"  - {note}" for note in notes)]
+    refusals = task.submissions.filter(outcome__in=[Outcome.REJECT, Outcome.DECLINE], late=False, round__lt=task.round)
+    earlier = [f"In round {one.round}, {one.author.username} refused: {quote(one.text)}" for one in refusals]
+    return [f"- {quote(task.title)}: {words} {links.task_url(task.id)}", *(f"  - {one}" for one in (*earlier, *notes))]
 
 
 def _unanswered(entry: RunTask) -> str:

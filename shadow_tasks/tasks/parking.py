@@ -17,7 +17,7 @@ from shadow_tasks.audit import Action, Change
 from shadow_tasks.db import rows
 from shadow_tasks.db.writing import writing
 from shadow_tasks.errors import Conflict
-from shadow_tasks.models import AuditEntry, Ending, Kind, Role, Round, Status, Task, Upstream
+from shadow_tasks.models import AuditEntry, Ending, Kind, Outcome, Role, Round, Status, Task, Upstream
 from shadow_tasks.signoffs import signers
 from shadow_tasks.signoffs.standing import Shown
 from shadow_tasks.signoffs.terms import Terms
@@ -197,8 +197,14 @@ def _open_next_round(task: Task, request: WorkRequest, batch: _Batch) -> None:
     action = Action.REWORK_REQUESTED if asked.feedback else Action.ROUND_OPENED
     details = _digests(task, asked, upstream) | {"holder": task.holder_id}
     batch.changes.append(Change(action, task=task, details=details))
-    repeats = task.round - 1 if asked.feedback or asked.kind == Kind.SIGN_OFF else 0
-    _complete_round(task, request, upstream, repeats, batch)
+    _complete_round(task, request, upstream, _rounds_without_agreement(task, asked), batch)
+
+
+def _rounds_without_agreement(task: Task, asked: Round) -> int:
+    if asked.kind != Kind.SIGN_OFF:
+        return task.round - 1 if asked.feedback else 0
+    approvals = task.submissions.filter(outcome=Outcome.APPROVE, late=False, place__gte=task.approvals_needed - 1)
+    return task.round - 1 - max(approvals.values_list("round", flat=True), default=0)
 
 
 def _complete_round(task: Task, request: WorkRequest, upstream: list[Upstream], repeats: int, batch: _Batch) -> None:

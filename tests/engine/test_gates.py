@@ -2,15 +2,8 @@
 
 from tests.engine.harness import org, scripts
 from tests.engine.harness.company import OPC_PYTHON
-from tests.engine.harness.scripts import delegate, follow_up, play
+from tests.engine.harness.scripts import NO_SIGN_OFF, delegate, follow_up, gate, play
 from tests.engine.harness.stock import OPC, StockCompany
-
-NO_SIGN_OFF = [org.item("A", "analyst"), org.item("C", "writer", after="A")]
-
-
-def gate(company, before, *more):
-    added = company.manage("gate", "add", "--signer", "legal", "--before", before, "--python", OPC_PYTHON, *more)
-    return added.stdout.split()[2].rstrip(":")
 
 
 def test_the_bridge_opens_the_sign_off_that_the_plan_lacks(company):

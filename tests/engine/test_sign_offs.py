@@ -6,9 +6,7 @@ from opc_bridge.trial import llm as scripted
 from tests.engine.harness import org, scripts
 from tests.engine.harness.company import OPC_PYTHON
 from tests.engine.harness.llm import ToolCall
-from tests.engine.harness.scripts import delegate, follow_up, modify, play
-
-DRAFT_SIGN_PUBLISH = [org.item("A", "analyst"), org.item("B", "legal", after="A"), org.item("C", "writer", after="B")]
+from tests.engine.harness.scripts import DRAFT_SIGN_PUBLISH, delegate, follow_up, modify, play
 
 
 @pytest.fixture

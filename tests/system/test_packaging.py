@@ -24,10 +24,10 @@ def test_an_installed_copy_runs_the_demo(local_install, source):
 
     site.serve("--demo", command=[programs / "shadow-serve"])
     client = site.client("contractor", wait_for(lambda: re.search(r"Password +(\S+)", site.server.output()))[1])
-    [task] = wait_for(lambda: client.get("/tasks").json())
+    [task] = wait_for(lambda: client.get("/tasks", params={"role": "designer"}).json())
     client.post(f"/tasks/{task['id']}/claim")
-    client.post(f"/tasks/{task['id']}/submit", json={"deliverable_text": "Fit to publish."})
-    wait_for(lambda: "It read, from legal_counsel: 'Fit to publish.'" in site.server.output())
+    client.post(f"/tasks/{task['id']}/submit", json={"deliverable_text": "A bag of beans."})
+    wait_for(lambda: "banner: resumed. [OpenOPC Shadow] Delivered by contractor" in site.server.output())
 
     for page in ("/", "/admin/login/", "/api/v1/docs"):
         files = re.findall(r'(?:src|href)="(/static/[^"]+)"', client.get(site.url + page).text)

@@ -123,6 +123,8 @@ async def refuse_to_wait_for_mail(original: Any, post: Any, task: Any, to_agents
             f"Role {min(held)} is held by a person or a remote worker, who sees mail but cannot reply to it. "
             "Send the message without waiting, or ask your manager to give that role a work item."
         )
-    if gated := (turn.gated_roles if (turn := ai_turn.get()) else frozenset()).intersection(to_agents):
-        raise ValueError(f"Role {min(gated)} acts only on signed-off work items. Send the message without waiting.")
+    if waiting := (turn.waiting_roles if (turn := ai_turn.get()) else frozenset()).intersection(to_agents):
+        raise ValueError(
+            f"Role {min(waiting)} waits for a sign-off, and cannot reply yet. Send the message without waiting."
+        )
     return await original(post, task, to_agents)

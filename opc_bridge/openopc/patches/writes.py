@@ -52,7 +52,7 @@ def additions(item: Any, phase: str) -> dict[str, Any]:
     item_id, metadata = item.work_item_id, item.metadata or {}
     added: dict[str, Any] = {ItemKey.PINNED_ROLES: sorted(run.shadow_roles)}
     if item_id in run.checks:
-        added |= items.with_check(item_id, run.checks[item_id], metadata)
+        added |= items.with_check(item_id, run.checks[item_id], metadata, phase or item.phase.value)
     if (answer := run.answers.get(item_id)) and phase in answer.taken_in:
         return added | items.mark_with(item_id, answer.receipt, metadata)
     # Work that an AI finished before the role was connected is not the holder's.

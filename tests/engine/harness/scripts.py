@@ -3,8 +3,12 @@
 import json
 
 from tests.engine.harness import org
+from tests.engine.harness.company import OPC_PYTHON
 from tests.engine.harness.llm import ToolCall
 
+DRAFT_SIGN_PUBLISH = [org.item("A", "analyst"), org.item("B", "legal", after="A"), org.item("C", "writer", after="B")]
+NO_SIGN_OFF = [org.item("A", "analyst"), org.item("C", "writer", after="A")]
+SIGNERS = {"legal": "lena", "ops": "omar"}
 BESIDE = {"allow_parallel_same_role": True, "non_overlap_guard": "Another part."}
 
 
@@ -58,3 +62,27 @@ def deliveries(company):
 
 def told_owner(company):
     return "\n".join(event["text"] for event in company.events("progress"))
+
+
+def gate(company, before, *more):
+    added = company.manage("gate", "add", "--signer", "legal", "--before", before, "--python", OPC_PYTHON, *more)
+    return added.stdout.split()[2].rstrip(":")
+
+
+def open_tasks(company):
+    return [company.task(one) for status in ("pending", "rework_requested") for one in company.tasks(status=status)]
+
+
+def approve_all_until(company, done):
+    """Returns each round that was put to a signer."""
+    asked = []
+
+    def step():
+        for task in open_tasks(company):
+            if task["kind"] == "sign_off":
+                asked.append(task)
+                company.decide(SIGNERS[task["assigned_role"]], task, "approve")
+        return done()
+
+    company.wait(step)
+    return asked
