@@ -49,7 +49,7 @@ class Resumer:
     async def run(self) -> None:
         """Until cancelled. Runs that are cut off then are continued by the next process."""
         sweeping = asyncio.create_task(self.sweeper.run())
-        unsubscribe: Callable[[], None] | None = None
+        subscribing: asyncio.Task[Callable[[], None]] | None = None
         loop = asyncio.get_running_loop()
 
         def on_event(_: object) -> None:
@@ -59,7 +59,9 @@ class Resumer:
             while True:
                 self._news.clear()
                 try:
-                    unsubscribe = unsubscribe or await threads.run(feed.subscribe, on_event, FEED_POLL_SECONDS)
+                    if subscribing is None or (subscribing.done() and subscribing.exception()):
+                        subscribing = asyncio.create_task(threads.run(feed.subscribe, on_event, FEED_POLL_SECONDS))
+                    await asyncio.shield(subscribing)  # The thread subscribes even if this is cancelled.
                     wait = await self._offer_what_is_due()
                 except Exception as error:
                     logger.warning("OpenOPC Shadow cannot read its database, and will try again: %s", error)
@@ -68,12 +70,13 @@ class Resumer:
                 await self._news.wait()
                 alarm.cancel()
         finally:
-            if unsubscribe:
-                unsubscribe()
             tasks = [sweeping, *self._resumed.values()]
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+            if subscribing:
+                with suppress(Exception):
+                    (await subscribing)()
 
     def _note_event(self) -> None:
         self._outbox = None

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from django.db import Error, connection
+from django.db import connection
 
 from shadow_tasks.audit import chain
 from shadow_tasks.models import AuditEntry
@@ -48,7 +48,7 @@ def _tail(cursor: int) -> None:
                 break
         try:
             entries = chain.entries_after(cursor)
-        except Error as error:
+        except Exception as error:  # If this thread ended, no event would ever come again.
             logger.warning("Cannot read new events: %s", error)
             connection.close()
             time.sleep(1)

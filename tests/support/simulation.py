@@ -12,6 +12,8 @@ from opc_bridge.resume.service import ResumeService
 from opc_bridge.simulated.driver import SimulatedDriver
 from opc_bridge.simulated.records import SimulatedRecords
 from opc_bridge.tasks import threads
+from shadow_tasks.realtime import feed
+from tests.support.install import wait_for
 
 
 class Simulation:
@@ -85,6 +87,7 @@ def running(home, monkeypatch):
         yield simulation
     finally:
         simulation.stop()
+        wait_for(lambda: not feed._tailing)  # Or it would keep its place, in a table that the next test starts afresh.
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
