@@ -61,7 +61,8 @@ def with_check(item_id: str, check: Mapping[str, Any], metadata: Mapping[str, An
     worked_in = {*earlier.get("worked_in", ()), *[attempt] * (bool(check.get("worked")) and phase != Phase.RUNNING)}
     was_held = bool(check.get("held") or earlier.get("was_held"))
     seen = {ItemKey.ATTEMPT: attempt, "asked": _asked(metadata), "was_held": was_held, "worked_in": sorted(worked_in)}
-    return {ItemKey.CHECK: {"item": item_id, **seen, **check}}
+    told = {"told": earlier["told"]} if "told" in earlier else {}
+    return {ItemKey.CHECK: {"item": item_id, **seen, **told, **check}}
 
 
 def _asked(metadata: Mapping[str, Any]) -> str:
@@ -162,13 +163,21 @@ def _directions(item: Any, context: Mapping[str, Any], assignment: str) -> str:
     metadata = item.metadata or {}
     summary = _OUTPUT_CONTRACT.sub("", item.summary or "").strip()
     parts = [summary * (summary not in assignment), *map(context.get, ContractKey.ASIDES)]
-    if message := metadata.get(ItemKey.OWNER_MESSAGE):
-        parts.append(f"The owner wrote: {message}")
+    messages = metadata.get(ItemKey.OWNER_MESSAGE), check_of(item.work_item_id, metadata).get("told")
+    parts += map(_from_owner, filter(None, messages))
     if rejection := metadata.get(ItemKey.REJECTION):
         verdict = metadata.get(ItemKey.VERDICT) or {}
         points = [f"- {point}" for key in VERDICT_POINTS for point in verdict.get(key) or ()]
         parts.append("\n".join([f"Its last result was sent back: {rejection}", *points]))
     return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def _from_owner(message: str) -> str:
+    return f"The owner wrote: {message}"
+
+
+def shows_message(item: WorkItem, message: str) -> bool:
+    return f"{_from_owner(message)}\n\n" in f"{item.directions}\n\n"
 
 
 def _digest(workspace: str, *parts: object) -> str:

@@ -90,11 +90,11 @@ tasks_to_release: dict[str, list[str]] = {}  # By run: parked tasks that get ano
 ai_turn: ContextVar[AiTurn | None] = ContextVar("ai_turn", default=None)
 
 
-async def policy_for(task: Any) -> Policy:
+async def policy_for(project: str | None) -> Policy:
     await threads.open_database()
     from shadow_tasks.signoffs.gates import policy_in
 
-    return await threads.run(policy_in, [task.project_id or "default"])
+    return await threads.run(policy_in, [project or "default"])
 
 
 async def needs_clearing(task: Any) -> bool:
@@ -102,7 +102,7 @@ async def needs_clearing(task: Any) -> bool:
     if not threads.database_exists() or run_id_of(task) in plain_runs:
         return False
     try:
-        policy = await policy_for(task)
+        policy = await policy_for(task.project_id)
     except Exception:
         return bool(run_id_of(task))  # An outage here must not stop the owner's own chat with an AI.
     return task.assigned_to in policy.gated_roles | policy.signers

@@ -145,6 +145,11 @@ class ContextKey:
     REQUESTED_INPUT = "requested_user_input"
 
 
+TOOL_DECISION = (
+    "Approval decision applied:"  # How the engine's own words begin, when they stand as the owner's message.
+)
+
+
 class ResultKey:
     """In the artifacts of a turn's result."""
 
@@ -152,6 +157,7 @@ class ResultKey:
     RUNTIME_SESSION = "runtime_session_id"
     FILES = "artifact_index"
     VERDICT = "review_verdict"
+    PACKAGE = "delivery_package"
     NO_DELEGATION = "no_delegation_reason"
 
 
@@ -178,7 +184,7 @@ SUMMING_UP_MODES = ("synthesize_required", "deliver_required")
 NO_REWORK_CAP = {ItemKey.REWORK_CAP: 1_000_000}  # At its cap, the engine approves work that was just rejected.
 # The engine searches a result's text for JSON under each of these keys, unless its artifacts already have that key.
 NO_INSTRUCTIONS: dict[str, object] = {
-    "delivery_package": None,
+    ResultKey.PACKAGE: None,
     "environment_manifest": {"tools_installed": []},
     "follow_up_actions": [],
     "runtime_plan": None,

@@ -19,7 +19,7 @@ from opc_bridge.openopc.questions import question_for, workspace_of
 from opc_bridge.openopc.records import records_of
 from opc_bridge.openopc.runs import AiTurn, LiveRun, ai_turn
 from opc_bridge.openopc.runtime_tasks import TASK_MODE_TURN, ref_for
-from opc_bridge.openopc.schema import ContextKey, ItemKey, ResultKey, TaskKey
+from opc_bridge.openopc.schema import TOOL_DECISION, ContextKey, ItemKey, ResultKey, TaskKey
 from opc_bridge.tasks import threads
 from opc_bridge.tasks.voice import disown
 
@@ -70,6 +70,11 @@ class Turn:
         if (roles - {item.role}) & (policy.gated_roles | policy.signers):
             refusal = f"{BRIDGE_VOICE} Role {self.task.assigned_to} may not take over the work of role {item.role}."
             clearance = replace(clearance, refusal=refusal)
+        # The engine keeps the owner's answer to a role's question off the item, where no signer would see it.
+        told = _owner_message(self.task) if item.role in policy.gated_roles else ""
+        if told and not (item.has_draft or items.shows_message(item, told)):
+            self._record(told=told)
+            return self._hold(f'"{self.task.title}" waits for the sign-off of your answer.')
         if result := await self._obey(clearance):
             return result
         token = ai_turn.set(
@@ -171,6 +176,8 @@ class Turn:
         if checked is None or checked.status != TaskStatus.DONE or clearance.withheld:
             return checked or result
         result.content = checked.content
+        if clearance.statement:  # The owner's card would show the summary in the AI's package in place of this text.
+            result.artifacts = {**(result.artifacts or {}), ResultKey.PACKAGE: None}
         return result
 
     def _hold(self, words: str, **more: bool) -> TaskResult:
@@ -202,6 +209,12 @@ class Turn:
 
 def _take_owner_message(task: Any) -> str:
     """Left in place, the bridge's own wake-up call would be passed down as the owner's latest directive."""
-    task.context_snapshot.pop(ContextKey.REQUESTED_INPUT, None)
-    message = str(task.context_snapshot.pop(ContextKey.OWNER_MESSAGE, "")).strip()
-    return "" if message.startswith(BRIDGE_VOICE) else message
+    message = _owner_message(task)
+    for key in ContextKey.REQUESTED_INPUT, ContextKey.OWNER_MESSAGE:
+        task.context_snapshot.pop(key, None)
+    return message
+
+
+def _owner_message(task: Any) -> str:
+    message = str(task.context_snapshot.get(ContextKey.OWNER_MESSAGE) or "").strip()
+    return "" if message.startswith((BRIDGE_VOICE, TOOL_DECISION)) else message

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic
 
 from shadow_tasks.signoffs.plan import Item, Plan, Stage
@@ -69,14 +70,25 @@ class Situation(Generic[Item]):
         return {piece.id: self.plan.version(piece.id, item) for piece in pieces}
 
     def is_outdated(self, standing: Standing, item: Item | None = None) -> bool:
-        """Whether anything that its holder was shown has changed. `item` is the one that it was asked for.
+        """Whether its holder would now be shown something else. `item` is the one that it was asked for.
 
         A file that has gone misleads nobody: those who go ahead get the copy that was shown.
         """
         shown = standing.shown
-        return any(self.plan.version(one, item) != version for one, version in shown.versions.items()) or any(
-            self.file_digest(path) not in (digest, "") for path, digest in shown.files.items()
+        return (
+            any(self.plan.version(one, item) != version for one, version in shown.versions.items())
+            or any(self.file_digest(path) not in (digest, "") for path, digest in shown.files.items())
+            or (item is not None and standing.is_bound and not self._was_shown_all(standing, item))
         )
+
+    def _was_shown_all(self, standing: Standing, item: Item) -> bool:
+        """A manager can put more work behind an item after its holder has been asked."""
+        finished = {one.id for one in self.plan.upstream(item) if self.plan.version(one.id)}
+        return finished - self._decisions <= standing.shown.versions.keys()
+
+    @cached_property
+    def _decisions(self) -> set[str]:
+        return {key for key, one in self.standings.items() if one.is_sign_off}
 
     def _require_upstream(self, item: Item, verdict: Verdict) -> None:
         # A holder who was told that this waits for them is not left out by a later edit of the plan.
@@ -161,9 +173,8 @@ class Situation(Generic[Item]):
 
     def _shows(self, standing: Standing, item: Item, subject: dict[str, str]) -> bool:
         """Whether its signers saw this assignment and all that it builds on, other sign-offs apart."""
-        decisions = {key for key, one in self.standings.items() if one.is_sign_off}
         return (
             standing.shown.assignments.get(item.id) == item.assignment_digest
-            and subject.keys() - decisions <= standing.shown.versions.keys()
+            and subject.keys() - self._decisions <= standing.shown.versions.keys()
             and not self.is_outdated(standing, item)
         )

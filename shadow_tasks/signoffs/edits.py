@@ -34,22 +34,26 @@ def check_edit(items: Mapping[str, PlannedItem], edited: PlannedItem) -> None:
     for item in after.values():
         if item.stage in ENDED or item.handles_failures:
             continue
-        still_awaited = {sign_off.id: sign_off for sign_off in _awaited_by(after, item.id)}
-        asked_again = {sign_off.role for sign_off in still_awaited.values() if sign_off.stage not in ENDED}
-        for sign_off in _awaited_by(items, item.id):
-            if sign_off.id not in still_awaited and not (sign_off.stage in ENDED and sign_off.role in asked_again):
+        still_needed = _needed_by(after, item.id)
+        for sign_off in _needed_by(items, item.id):
+            if sign_off.stage != Stage.APPROVED and not any(_stands_for(one, sign_off) for one in still_needed):
                 raise SignOffRefusal(attempt, sign_off.title, sign_off.role)
 
 
-def _awaited_by(items: Mapping[str, PlannedItem], item_id: str) -> list[PlannedItem]:
-    """The unapproved shadow items that hold this one back, directly or through others."""
+def _stands_for(one: PlannedItem, sign_off: PlannedItem) -> bool:
+    asks_again = one.stage not in ENDED or (one.stage == Stage.APPROVED and one.created_at > sign_off.created_at)
+    return one.id == sign_off.id or (sign_off.stage in ENDED and one.role == sign_off.role and asks_again)
+
+
+def _needed_by(items: Mapping[str, PlannedItem], item_id: str) -> list[PlannedItem]:
+    """The shadow items that this one waits for, directly or through unapproved work."""
     found: dict[str, PlannedItem] = {}
     queue = list(items[item_id].depends_on)
     while queue:
         item = items.get(queue.pop())
-        if item and item.id not in found and item.stage != Stage.APPROVED and not item.deleted:
+        if item and item.id not in found and not item.deleted:
             found[item.id] = item
-            queue += item.depends_on
+            queue += () if item.stage == Stage.APPROVED else item.depends_on
     return [item for item in found.values() if item.is_shadow]
 
 

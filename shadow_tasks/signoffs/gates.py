@@ -1,7 +1,7 @@
 """Declaring and removing gates. They live here, and not in org files, because the engine rewrites those."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from shadow_tasks import audit, limits
@@ -18,6 +18,7 @@ from shadow_tasks.text import is_blank
 
 APPROVALS = range(1, 21)
 REMOVED = "An administrator removed the gate that asked for this sign-off."
+_FIELDS = ("before", "project", "approvals", "named", "machines_may_sign")
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,16 @@ def remove_gate(*, actor: Account | None, gate_id: str) -> Gate:
     return gate
 
 
+def copy_gates(*, project: str, renamed: str) -> None:
+    """The old name keeps its gates, since the tasks of a run that is under way still go by it."""
+    with writing():
+        gates = rows.fetch(Gate, "")
+        had = [replace(rule_of(gate), id="") for gate in gates if gate.project.casefold() == renamed.casefold()]
+        for gate in gates:
+            if gate.project.casefold() == project.casefold() and replace(rule_of(gate), id="") not in had:
+                terms = {name: getattr(gate, name) for name in _FIELDS} | {"project": renamed}
+                audit.record(Action.GATE_ADDED, None, **_details(Gate.objects.create(signer=gate.signer, **terms)))
+
+
 def _details(gate: Gate) -> dict[str, Any]:
-    fields = ("before", "project", "approvals", "named", "machines_may_sign")
-    return {"gate": gate.id, "signer": gate.signer_id} | {name: getattr(gate, name) for name in fields}
+    return {"gate": gate.id, "signer": gate.signer_id} | {name: getattr(gate, name) for name in _FIELDS}

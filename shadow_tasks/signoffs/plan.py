@@ -59,7 +59,7 @@ class Plan(Generic[Item]):
     def version(self, item_id: str, reader: Item | None = None) -> str:
         """Names the item's result as a reader would get it now. Empty while it has none."""
         item = self.items.get(item_id)
-        if item is None:
+        if item is None or item.deleted:
             return ""
         under_review = item.stage == Stage.IN_REVIEW and reader and reader.review_of == item_id
         own_draft = item.has_draft and reader and reader.id == item_id

@@ -54,6 +54,7 @@ class RunTask:
             terms=signers.terms_of(task),
             approvers=signers.approvers_in(self.decisions),
             shown=Shown.from_json(task.engine_ref.get("shown", {})),
+            is_bound="versions" in task.engine_ref.get("shown", {}),
             holds_back=frozenset(task.engine_ref.get("holds_back", ())),
             send_back=tuple(self.decisions[-1].send_back) if self.decisions else (),
             asked_at=task.parked_at.timestamp(),

@@ -29,7 +29,7 @@ class Shown:
     assignments: Mapping[str, str] = field(default_factory=dict)  # Of the gated work that an approval starts, by item.
 
     def to_json(self) -> dict[str, Any]:
-        return {name: dict(value) for name, value in vars(self).items() if value}
+        return {name: dict(value) for name, value in vars(self).items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Shown:
@@ -45,6 +45,7 @@ class Standing:
     terms: Terms = Terms()
     approvers: Mapping[str, bool] = field(default_factory=dict)
     shown: Shown = Shown()
+    is_bound: bool = True  # False for a task that 1.0 stored, with no record of what it showed.
     holds_back: frozenset[str] = frozenset()  # The items that its holder was told wait for it.
     send_back: tuple[str, ...] = ()
     asked_at: float = 0

@@ -55,9 +55,9 @@ def _lines(entry: RunTask, outdated: bool) -> list[str]:
     words = attribution(entry) or _unanswered(entry)
     if entry.state == State.GIVEN and task.kind != Kind.SIGN_OFF:
         words += " This was a review." if task.kind == Kind.REVIEW else " This was ordinary work, not a sign-off."
+    by_staff = list(AuditEntry.objects.filter(task_id=task.id, action__in=_STAFF_DECISIONS).order_by("id"))
     if task.ending in _STAFF_DECISIONS:
-        ended = AuditEntry.objects.filter(task_id=task.id, action=task.ending).latest("id")
-        words += f" Decided by {Account.objects.get(id=ended.actor_id).username}: {quote(task.status_reason)}"
+        words += f" {_decided_by(by_staff.pop())}"
     elif entry.state != State.GIVEN or task.kind == Kind.SIGN_OFF:
         words += "".join(f" They wrote: {quote(one.text)}" for one in entry.answers if one.text.strip())
     if outdated and entry.standing.allows:
@@ -66,7 +66,13 @@ def _lines(entry: RunTask, outdated: bool) -> list[str]:
     notes = Note.objects.filter(entry_id__in=began).order_by("entry_id").values_list("text", flat=True)
     refusals = task.submissions.filter(outcome__in=[Outcome.REJECT, Outcome.DECLINE], late=False, round__lt=task.round)
     earlier = [f"In round {one.round}, {one.author.username} refused: {quote(one.text)}" for one in refusals]
+    earlier += [f"Staff {one.action} an earlier round, which nobody signed. {_decided_by(one)}" for one in by_staff]
     return [f"- {quote(task.title)}: {words} {links.task_url(task.id)}", *(f"  - {one}" for one in (*earlier, *notes))]
+
+
+def _decided_by(entry: AuditEntry) -> str:
+    reason = rows.one(Note, entry_id=entry.id)
+    return f"Decided by {Account.objects.get(id=entry.actor_id).username}: {quote(reason.text if reason else '')}"
 
 
 def _unanswered(entry: RunTask) -> str:

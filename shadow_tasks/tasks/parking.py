@@ -224,7 +224,7 @@ def _engine_fields(request: WorkRequest) -> dict[str, Any]:
     return {
         "title": " ".join(storable(request.title).split())[: limits.TITLE_CHARACTERS],
         "engine_home": request.engine_home,
-        "engine_ref": request.engine_ref | {name: value for name, value in bound.items() if value},
+        "engine_ref": request.engine_ref | (bound if request.run_id else {}),
         "run_id": request.run_id,
         "opc_task_id": request.opc_task_id,
         "opc_session_id": request.opc_session_id,

@@ -145,8 +145,12 @@ class Story:
 
     def waive(self):
         if tasks := self.open_tasks():
-            self.look_at(task := self.chance.choice(tasks)).waived = True
-            ending.waive(actor=self.staff, task_id=task.id, reason="No time.")
+            seen = self.look_at(task := self.chance.choice(tasks))
+            seen.waived = True
+            try:
+                ending.waive(actor=self.staff, task_id=task.id, reason="No time.")
+            except Refused:
+                seen.waived = False
 
     # The manager, the owner and the machine
 
@@ -173,6 +177,11 @@ class Story:
     def drop_dependencies(self):
         self.run.edit(self.some_item(Stage.WAITING, Stage.PARKED).id, depends_on=())
 
+    def add_dependency(self):
+        item, source = self.some_item(Stage.PARKED), self.some_item()
+        if item.id not in {source.id, *self.behind(source.id)}:
+            self.run.edit(item.id, depends_on=(*item.depends_on, source.id))
+
     def delete(self):
         if len([one for one in self.run.items.values() if not one.deleted]) > 3:
             self.run.edit(self.some_item().id, deleted=True, stage=Stage.CANCELLED)
@@ -193,7 +202,13 @@ class Story:
     def move(self):
         by_people = {self.decide: 12, self.waive: 1, self.crash_after_a_decision: 3}
         edits = [self.rework, self.rewrite_assignment, self.add_work, self.drop_dependencies, self.delete]
-        edits += [self.rework, self.add_work, self.overwrite_file, self.mark_done_behind_the_bridge]
+        edits += [
+            self.rework,
+            self.add_work,
+            self.add_dependency,
+            self.overwrite_file,
+            self.mark_done_behind_the_bridge,
+        ]
         moves = by_people | dict.fromkeys(edits, 1.5)
         [move] = self.chance.choices(list(moves), list(moves.values()))
         self.log.append(move.__name__)

@@ -121,7 +121,7 @@ async def watched_run(task: Any) -> LiveRun | None:
 
 async def _has_gates(run: LiveRun, task: Any) -> bool:
     try:
-        policy = await policy_for(task)
+        policy = await policy_for(task.project_id)
     except Exception:
         return True  # Nobody can tell. The check meets the same fault, and holds each turn until it passes.
     run.adopt(policy.signers)

@@ -1,4 +1,4 @@
-"""Keeps a reorganisation from taking unfinished work away from a shadow role."""
+"""Keeps a reorganisation or a new name from taking work away from a shadow role, or out from behind a gate."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ from typing import Any
 
 from opc_bridge.openopc import items
 from opc_bridge.openopc.patching import Need, patches
+from opc_bridge.openopc.runs import policy_for
+from opc_bridge.tasks import threads
 from shadow_tasks.signoffs.edits import SignOffRefusal
 from shadow_tasks.signoffs.plan import ENDED
 
 REORGS = "opc.layer2_organization.reorg_manager:ReorgManager"
+REMOVALS = ("remove", "replace")
 
 
 @patches.wrap(f"{REORGS}.apply_reorg", "Refuses to reassign a shadow role's unfinished work, or to remove the role.")
@@ -25,7 +28,31 @@ async def check_proposal(original: Any, manager: Any, *, project_id: str, change
     return await original(manager, project_id=project_id, changeset=changeset, **options)
 
 
+@patches.wrap(
+    "opc.plugins.office_ui.services.project:ProjectService.rename",
+    "Gives a project's gates to its new name.",
+    Need.OPTIONAL,
+)
+async def rename_with_gates(original: Any, service: Any, old_project_id: str, new_project_id: str) -> Any:
+    if not threads.database_exists():
+        return await original(service, old_project_id, new_project_id)
+    await threads.open_database()
+    from shadow_tasks.signoffs.gates import copy_gates
+
+    result = await original(service, old_project_id, new_project_id)
+    await threads.run(copy_gates, project=old_project_id.strip(), renamed=new_project_id.strip())
+    return result
+
+
 async def _check_reorg(manager: Any, project_id: str, changes: Any) -> None:
+    removed = {change.role_id for change in changes.role_changes if change.action in REMOVALS}
+    if removed and threads.database_exists():
+        policy = await policy_for(project_id)
+        if named := removed & (policy.gated_roles | policy.signers):
+            raise ValueError(
+                f"Refused: role {min(named)} signs off, or has a gate before it. "
+                "An administrator must change that in OpenOPC Shadow before the role can go."
+            )
     reassigned = {change.task_id or None for change in changes.task_adjustments if change.action == "reassign"}
     changed_roles = {change.role_id for change in changes.role_changes if _takes_role_away(change)}
     for task in await manager.store.get_tasks(project_id=project_id):
@@ -37,4 +64,4 @@ async def _check_reorg(manager: Any, project_id: str, changes: Any) -> None:
 
 
 def _takes_role_away(change: Any) -> bool:
-    return change.action in ("remove", "replace") or "preferred_external_agent" in change.role
+    return change.action in REMOVALS or "preferred_external_agent" in change.role
