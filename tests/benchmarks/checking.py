@@ -8,10 +8,11 @@ import sys
 import tempfile
 from statistics import median
 
+from opc_bridge.trial.llm import WORKING
 from tests.benchmarks.office import report
 from tests.engine.harness import org
 from tests.engine.harness.company import NO_ENGINE, OPC_PYTHON, Company
-from tests.engine.harness.llm import WORKING, ToolCall
+from tests.engine.harness.llm import ToolCall
 
 TARGET_MS = 2
 PRELUDE = """

@@ -32,7 +32,9 @@ def main():
         [(_, first_park)] = company.command("call", function="readings")()["parks"]
         [work] = delegate(company, "B")
         company.submit(work, "Checked.")
-        company.submit(company.open_task("B", kind="review"), "Fine.", outcome="approve")
+        review = company.open_task("B", kind="review")
+        company.signer("lena", review["assigned_role"]).post(f"/tasks/{review['id']}/claim").raise_for_status()
+        company.decide("lena", review, "approve", "Fine.")
         company.open_task(kind="synthesize")
         by_kind = {item["kind"]: item["work_item_id"] for item in reversed(company.items()) if item["role_id"] == "ceo"}
         by_kind["review"] = next(i["work_item_id"] for i in company.items() if i["title"] == "Review #1: ITEM<A>")
