@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from opc_bridge.contract import BRIDGE_VOICE, EngineRecords, EngineRef, WorkItem
-from opc_bridge.tasks import parking, requests, threads
+from opc_bridge.tasks import outbox, parking, requests, threads
 from opc_bridge.tasks.checks import mark_seen
 from opc_bridge.tasks.replies import reply_of
 from opc_bridge.tasks.runs import RunView, read_run
@@ -56,6 +56,11 @@ def _begin(records: EngineRecords, ref: EngineRef) -> Steps:
             steps.acted_on.append(entry)
         elif (own := run.plan.items.get(key)) and own.stage not in ENDED and entry not in steps.acted_on:
             _keep_up(run, own, entry)
+    for item_id in steps.reopen:
+        if receipt := run.plan.items[
+            item_id
+        ].receipt:  # A new round would hide that the engine took another answer than ours.
+            outbox.confirm(item_id, receipt)
     if steps.ask:
         parking.park_requests([(requests.for_gate(run, item, gate), run) for item, gate in steps.ask])
     return steps

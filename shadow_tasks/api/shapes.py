@@ -148,8 +148,13 @@ class TaskDetail(TaskRow):
 
 def task_detail(task: Task, viewer: Account) -> TaskDetail:
     asked, submission = current_round(task), latest_submission(task)
-    if task.kind == Kind.SIGN_OFF and task.status not in ACCEPTED:  # One approval of two is not the task's outcome.
-        submission = None
+    if (
+        task.kind == Kind.SIGN_OFF
+        and task.status not in ACCEPTED
+        and submission
+        and submission.outcome == Outcome.APPROVE
+    ):
+        submission = None  # One approval of two, or one of an earlier round, is not the task's outcome.
     holder = viewer if task.holder_id == viewer.id else rows.by_id(Account, [task.holder_id]).get(task.holder_id or "")
     files = submission_files(task, [submission])[submission.id] if submission else []
     outputs = ancestor_outputs(asked) if task.engine_home else []

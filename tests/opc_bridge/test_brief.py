@@ -49,7 +49,7 @@ def test_delegated_work_and_its_review_build_on_what_the_manager_was_given_but_n
 def test_the_engines_paths_stay_out_of_the_assignment_and_a_copied_mark_is_ignored():
     brief = "Runtime output contract for delegated work:\nWorkspace root: /srv/acme\n\nRead the terms.\n\nBe brief."
     metadata = {"prompt_contract": {"task_brief": brief}, **items.new_mark("another item")}
-    blank = dict.fromkeys(["title", "role_id", "parent_work_item_id", "deliverable_summary"], "")
+    blank = dict.fromkeys(["title", "role_id", "parent_work_item_id", "summary", "deliverable_summary"], "")
     blank["created_at"] = datetime.now(timezone.utc)
     view = items.view(
         SimpleNamespace(work_item_id="b", phase=SimpleNamespace(value="ready"), metadata=metadata, **blank)

@@ -143,8 +143,9 @@ def test_a_decline_that_comes_after_the_engine_took_another_answer_is_never_call
 
     engine.start()
 
-    task = task_when(ending="bypassed")
-    assert "lost-in-a-restore" in task.status_reason
+    task = task_when()  # It does not stay closed: the work that waits for it has the role asked again.
+    wait_for(lambda: "bypassed" in actions(task))
+    assert task.notes.filter(text__contains="lost-in-a-restore").exists()
     assert "resumed" not in actions(task)
 
 
