@@ -48,11 +48,11 @@ def test_a_gate_that_would_stop_nothing_is_refused(home, arguments, words):
     assert home.sql("SELECT * FROM shadow_tasks_gate") == []
 
 
-def test_a_gate_in_the_wrong_folder_is_refused_and_creates_nothing(install):
-    done = install.manage("gate", "add", "--signer", "legal", "--before", "delivery", check=False)
+def test_a_gate_in_the_wrong_folder_is_refused_and_creates_nothing(local_install):
+    done = local_install.manage("gate", "add", "--signer", "legal", "--before", "delivery", check=False)
 
     assert "Run this where you run `opc`" in done.stderr
-    assert list(install.folder.iterdir()) == []
+    assert list(local_install.folder.iterdir()) == []
 
 
 def test_connect_can_make_a_role_sign_off(home):
