@@ -29,7 +29,7 @@ def test_a_second_sign_off_asked_for_in_a_plain_chat_reaches_the_person(tmp_path
         assert {call.role for call in company.llm.calls} <= {"", "boss", "writer"}
 
 
-def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_ai(company):
+def kill_before_the_park_and_give_legal_to_an_ai(company):
     company.llm.plans["boss"] = [org.item("A", "analyst"), org.item("B", "legal", after="A")]
     a_may_finish = company.llm.hold("A")
     company.start_engine()
@@ -38,6 +38,10 @@ def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_a
     company.kill_engine()
     a_may_finish.set()
     company.write_org(org.standard_roles(legal_agent=None))
+
+
+def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_ai(company):
+    kill_before_the_park_and_give_legal_to_an_ai(company)
     company.start_engine()
 
     company.command("say", text="continue", project_id="demo", session_id=company.session)()
@@ -49,14 +53,7 @@ def test_a_message_in_the_wrong_mode_and_an_edited_org_file_give_no_work_to_an_a
 
 @pytest.mark.parametrize("setting", [{"SHADOW_DB_PATH": "elsewhere/shadow.db"}, {"SHADOW_MAX_FILE_SIZE_MB": "50MB"}])
 def test_a_process_that_cannot_see_the_shadow_database_still_gives_no_work_to_an_ai(company, setting):
-    company.llm.plans["boss"] = [org.item("A", "analyst"), org.item("B", "legal", after="A")]
-    a_may_finish = company.llm.hold("A")
-    company.start_engine()
-    company.launch()
-    company.wait(lambda: company.llm.calls_as("analyst"))
-    company.kill_engine()
-    a_may_finish.set()
-    company.write_org(org.standard_roles(legal_agent=None))
+    kill_before_the_park_and_give_legal_to_an_ai(company)
     company.env |= setting
     company.start_engine()
 
